@@ -1,0 +1,59 @@
+"""Turns DuckDB's exceptions into ours."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from sqlssj.errors import InputError, ResourceError, SqlssjError, UsageError
+
+_BAD_QUERY = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+_NO_ROOM = re.compile(r"No space left|Could not write|File too large|quota exceeded")
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Within this, DuckDB fails with a `SqlssjError`, and Ctrl-C is a `KeyboardInterrupt`."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise _ours(error) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise error.__cause__ or KeyboardInterrupt from None
+        raise
+
+
+def _ours(error: duckdb.Error) -> SqlssjError:
+    message = re.sub(r"^[\w ]+ Error: ", "", str(error)).strip()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return ResourceError(f"Out of memory: {message.splitlines()[0]}. Raise --memory.")
+    if isinstance(error, duckdb.IOException) and _NO_ROOM.search(message):
+        return ResourceError(f"{message}. Free some disk, or set TMPDIR to a larger one.")
+    if isinstance(error, _BAD_QUERY):
+        return UsageError(message)
+    return InputError(_csv_fault(message) or message)
+
+
+def _csv_fault(message: str) -> str | None:
+    """DuckDB's report on a CSV line, less its advice about options that we do not expose."""
+    file = re.search(r"^\s*file = (.*)$", message, re.MULTILINE)
+    if file is None:
+        return None
+    line = re.match(r"CSV Error on Line: (\d+)", message)
+    place = f"{file[1]}, line {line[1]}" if line else file[1]
+    if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        found = "more" if int(fields[2]) > int(fields[1]) else fields[2]
+        return (
+            f"{place}: the table has {fields[1]} columns but this row has {found}. Quote the value "
+            "that holds a separator or remove the row; if the layout was guessed wrong, "
+            "set --read separator=... or --read header=ROW."
+        )
+    if "Invalid unicode" in message:
+        return f"{place}: the text is not UTF-8. Name its encoding, as in --read encoding=cp1252."
+    if "unterminated quote" in message:
+        return f"{place}: a quote is not closed. If quotes are plain text, use --read quote=none."
+    if "Maximum line size" in message:
+        return f"{place}: the row is over the limit of 16 MB. Check for a quote that is not closed."
+    return f"{place}: not valid CSV. Check its quotes, and that all its lines end alike."
