@@ -29,29 +29,33 @@ class Database:
 
     def __init__(
         self,
-        connection: duckdb.DuckDBPyConnection | None = None,
+        connection: "duckdb.DuckDBPyConnection | Database | None" = None,
         threads: int | None = None,
         memory: str | None = None,
     ) -> None:
+        self._cleanups: list[weakref.finalize[..., Database]] = []
+        self._host = connection  # it must outlive our cursor
         self.temporary = connection is not None
         if connection is None:
             self.con = duckdb.connect(config=self._config(threads, memory))
             self.con.execute(WORKSPACE)
+            self._home = "work"
         elif threads is not None or memory is not None:
             raise UsageError(
                 "connection= cannot be combined with memory= or threads=. "
                 "Set those on the connection."
             )
+        elif isinstance(connection, Database):
+            self.con, self._home = connection.con.cursor(), connection._home
         else:
-            self.con = connection.cursor()
             [home] = connection.sql("SELECT current_database(), current_schema()").fetchall()
-            self.con.execute(f"USE {'.'.join(map(identifier, home))}")
-        self.con.execute(f"{SESSION} SET enable_progress_bar = false;")
+            self.con, self._home = connection.cursor(), ".".join(map(identifier, home))
+        self.con.execute(f"USE {self._home}; {SESSION} SET enable_progress_bar = false;")
         self._cleanups.append(weakref.finalize(self, self.con.close))
 
-    @cached_property
-    def _cleanups(self) -> "list[weakref.finalize[..., Database]]":
-        return []
+    def cursor(self) -> "Database":
+        """A further private workspace, which also sees this one's tables if they are shared."""
+        return Database(self)
 
     @cached_property
     def scratch(self) -> Path:

@@ -33,12 +33,12 @@ class Run:
     After success it lives for as long as a `Result` refers to it.
     """
 
-    def __init__(self, **options: Unpack[RunOptions]) -> None:
+    def __init__(self, database: Database | None = None, /, **options: Unpack[RunOptions]) -> None:
         for name in options.keys() - RunOptions.__optional_keys__:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         self._options = options
         self._runner = _runner(options.get("engine", "local"))
-        self.database = Database(
+        self.database = database or Database(
             options.get("connection"), options.get("threads"), options.get("memory")
         )
         self.con = self.database.con
@@ -63,6 +63,11 @@ class Run:
             self.database.close()
             with translated():
                 raise error
+
+    @property
+    def distributed(self) -> bool:
+        """Whether steps run on partitions, so that a keyed input costs a shuffle."""
+        return self._runner is not None
 
     def read(self, source: Source, role: str) -> Table:
         """Opens a user's table. `role` names it in messages if it has no path."""
