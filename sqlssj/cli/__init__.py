@@ -24,6 +24,8 @@ for _module, _group in [
 ]:
     if os.path.exists(f"{os.path.dirname(__file__)}/{_module}.py"):
         app.add_typer(import_module(f"sqlssj.cli.{_module}").app, name=_group)
+        if _module == "rdf" and os.path.exists(f"{os.path.dirname(__file__)}/lab.py"):
+            import_module("sqlssj.cli.rdf").app.add_typer(import_module("sqlssj.cli.lab").app)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,21 @@
+-- Each record as a set: its distinct ranks in order, and its size with the private tokens.
+-- Reads:  records(side, record, tokens), split anyhow
+--         vocabulary(token, token_rank), whole
+-- Makes:  ranked_records(side, record, size, tokens)
+CREATE OR REPLACE VIEW ranked_records AS
+WITH ranked AS (
+    SELECT
+        record,
+        any_value(side) AS side,
+        any_value(written) AS written,
+        list_sort(list(token_rank)) AS ranks
+    FROM (SELECT side, record, len(tokens) AS written, unnest(tokens) AS token FROM records)
+    JOIN vocabulary USING (token)
+    GROUP BY record
+),
+without_repeats AS (
+    SELECT *, list_filter(ranks, lambda token, i: i = 1 OR token <> ranks[i - 1]) AS tokens
+    FROM ranked
+)
+SELECT side, record, (written - len(ranks) + len(tokens))::INTEGER AS size, tokens
+FROM without_repeats;

@@ -1,0 +1,62 @@
+-- Ways to cut a text into tokens.
+-- Variables: keep_case, fold_accents.
+
+-- NFC, with ligatures and full-width letters spelt plainly.
+CREATE OR REPLACE TEMP MACRO composed(txt) AS
+    if(NOT regexp_matches(txt, '[ﬀ-ﬄ！-～]'), nfc_normalize(txt), nfc_normalize(translate(
+        replace(replace(replace(replace(replace(
+            txt, 'ﬀ', 'ff'), 'ﬁ', 'fi'), 'ﬂ', 'fl'), 'ﬃ', 'ffi'), 'ﬄ', 'ffl'),
+        array_to_string(list_transform(range(33, 127), lambda c: chr(c::INT + 65248)), ''),
+        array_to_string(list_transform(range(33, 127), lambda c: chr(c::INT)), '')
+    )));
+
+CREATE OR REPLACE TEMP MACRO case_folded(txt) AS
+    if(getvariable('keep_case'), txt,
+       replace(replace(replace(replace(lower(txt), 'ß', 'ss'), 'ς', 'σ'), 'ſ', 's'), 'µ', 'μ'));
+
+-- A stroke is no combining mark, so `strip_accents` leaves it.
+CREATE OR REPLACE TEMP MACRO accents_folded(txt) AS
+    if(getvariable('fold_accents'), translate(strip_accents(txt), 'øØłŁđĐħĦı', 'oOlLdDhHi'), txt);
+
+-- ASCII text, which has a byte a character, needs only its letter case folded.
+CREATE OR REPLACE TEMP MACRO normalised(txt) AS
+    if(strlen(txt) = length(txt),
+       if(getvariable('keep_case'), txt, lower(txt)),
+       accents_folded(case_folded(composed(txt))));
+
+CREATE OR REPLACE TEMP MACRO pieces(txt, separator) AS
+    list_filter(string_split(txt, separator), lambda piece: piece <> '');
+
+-- Runs of letters, digits and marks. Chinese and Japanese set no spaces, so there, as in Unicode's
+-- word boundaries, each ideograph or hiragana is a word.
+CREATE OR REPLACE TEMP MACRO words(txt) AS
+    pieces(regexp_replace(txt, '([\p{Han}\p{Hiragana}])|[^\pL\pN\pM ]+', ' \1 ', 'g'), ' ');
+
+CREATE OR REPLACE TEMP MACRO whitespace(txt) AS
+    pieces(regexp_replace(txt, '[\t-\r\x{85}]|[^\PZ ]', ' ', 'g'), ' ');
+
+CREATE OR REPLACE TEMP MACRO split_at(txt, separator) AS
+    list_filter(
+        list_transform(string_split(txt, separator), lambda piece: trim(piece)),
+        lambda piece: piece <> ''
+    );
+
+CREATE OR REPLACE TEMP MACRO single_spaced(txt) AS
+    trim(regexp_replace(txt, '[\s\pZ]{2,}|[^\S ]|[^\PZ ]', ' ', 'g'));
+
+-- Every run of n characters; a shorter text is one token. `substr` counts from the start each
+-- time, so a long text is cut by n passes instead.
+CREATE OR REPLACE TEMP MACRO qgrams(txt, n) AS
+    CASE
+        WHEN txt = '' THEN []
+        WHEN length(txt) <= n THEN [txt]
+        WHEN length(txt) <= 300
+            THEN list_transform(range(1, length(txt) - n + 2), lambda i: substr(txt, i, n))
+        ELSE flatten(list_transform(
+            range(1, n + 1), lambda i: regexp_extract_all(substr(txt, i), '.{' || n || '}')
+        ))
+    END;
+
+-- Tokens of different blocks differ, which makes the block a part of every join key.
+CREATE OR REPLACE TEMP MACRO within_block(token_list, block) AS
+    if(block IS NULL, [], list_transform(token_list, lambda token: hex(block) || ':' || token));

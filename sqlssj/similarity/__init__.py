@@ -1,0 +1,1 @@
+"""Exact set similarity joins. The SQL is in `queries/similarity/steps/`."""
