@@ -1,0 +1,101 @@
+-- The exact count of what `sqlssj graph graphlets` estimates.
+--
+--     duckdb -cmd "SET VARIABLE input='edges.parquet'" -f queries/graph/exact_graphlets.sql
+--
+-- Variables: input; source_column and target_column.
+-- Gives: triangles, open_wedges, concentration.
+--
+-- `make jobs` assembles this file from the parts that jobs.toml lists. Edit those.
+
+SET SESSION TimeZone = 'UTC';
+ATTACH ':memory:' AS work (ROW_GROUP_SIZE 16384);
+USE work;
+
+-- The edges in the file that `input` names. Its columns are `source` and `target`, unless the
+-- variables `source_column` and `target_column` name others.
+-- Makes:  edge_list(source, target)
+CREATE VIEW edge_list AS
+SELECT
+    coalesce(source, error('An edge has no source.')) AS source,
+    coalesce(target, error('An edge has no target.')) AS target
+FROM (
+    SELECT
+        COLUMNS([coalesce(getvariable('source_column'), 'source')]) AS source,
+        COLUMNS([coalesce(getvariable('target_column'), 'target')]) AS target
+    FROM query_table(coalesce(getvariable('input'), error('Set the variable `input` to a file.')))
+);
+
+-- Which ids are vertices?
+-- Reads:  edge_list(source, target), split anyhow
+-- Makes:  endpoints(id)
+CREATE VIEW endpoints AS
+SELECT unnest([source, target]) AS id
+FROM edge_list;
+
+-- Reads:  endpoints(id), split by id
+-- Makes:  ids(id)
+CREATE TABLE ids AS
+SELECT DISTINCT id
+FROM endpoints;
+
+-- Vertices are numbered in the order of their ids, so the order of the rows does not matter.
+-- Reads:  ids(id), whole
+-- Makes:  vertices(vertex, id)
+CREATE TABLE vertices AS
+SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS vertex, id
+FROM ids;
+
+DROP TABLE ids;
+
+-- The edges, between vertex numbers. A weight passes through.
+-- Reads:  edge_list(source, target), split anyhow
+--         vertices(vertex, id), whole
+-- Makes:  numbered_edges(source, target)
+CREATE VIEW numbered_edges AS
+SELECT edge_list.* REPLACE (tail.vertex AS source, head.vertex AS target)
+FROM edge_list
+JOIN vertices AS tail ON tail.id = edge_list.source
+JOIN vertices AS head ON head.id = edge_list.target;
+
+-- Direction, loops and repeats play no part in graphlets.
+-- Reads:  numbered_edges(source, target), whole
+-- Makes:  links(low, high)
+CREATE TABLE links AS
+SELECT DISTINCT least(source, target) AS low, greatest(source, target) AS high
+FROM numbered_edges
+WHERE source <> target;
+
+-- Reads:  links(low, high), whole
+-- Makes:  degrees(vertex, degree)
+CREATE TABLE degrees AS
+SELECT vertex, count(*) AS degree
+FROM (SELECT unnest([low, high]) AS vertex FROM links)
+GROUP BY vertex;
+
+-- Each link points at its end of higher degree, so no vertex keeps many (Chiba and Nishizeki 1985).
+-- Reads:  links(low, high), split anyhow
+--         degrees(vertex, degree), whole
+-- Makes:  upward(source, target)
+CREATE TABLE upward AS
+SELECT
+    if(at_low.degree <= at_high.degree, low, high) AS source,
+    if(at_low.degree <= at_high.degree, high, low) AS target
+FROM links
+JOIN degrees AS at_low ON at_low.vertex = low
+JOIN degrees AS at_high ON at_high.vertex = high;
+
+WITH closed AS (
+    SELECT count(*) AS triangles
+    FROM upward AS first_side
+    JOIN upward AS second_side ON second_side.source = first_side.target
+    SEMI JOIN upward AS third_side
+        ON third_side.source = first_side.source AND third_side.target = second_side.target
+),
+all_wedges AS (
+    SELECT coalesce(sum(degree * (degree - 1) // 2), 0) AS wedges FROM degrees
+)
+SELECT
+    triangles,
+    wedges - 3 * triangles AS open_wedges,
+    triangles / nullif(triangles + open_wedges, 0) AS concentration
+FROM closed, all_wedges;

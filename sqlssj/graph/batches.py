@@ -1,0 +1,60 @@
+"""Walks as Arrow batches of the user's ids."""
+
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow
+
+from sqlssj.errors import UsageError
+from sqlssj.graph.adjacency import VERTICES, Graph, open_graph
+from sqlssj.graph.names import Names
+from sqlssj.graph.paths import Paths, walk_paths
+from sqlssj.graph.settings import MOST_WALKS, Resources, WalkSettings
+
+T = TypeVar("T")
+
+_ID_SHARE = 0.25
+
+
+def walk_batches(
+    store: str | PathLike[str],
+    settings: WalkSettings,
+    walk_ids: range,
+    resources: Resources | None = None,
+) -> Iterator[pyarrow.RecordBatch]:
+    """These walks on a stored graph, in order, as `walk_id, path`.
+
+    Any split of the ids gives the same walks, so tasks can share them out.
+    """
+    graph, starts = open_graph(store), settings.starts
+    if walk_ids.step != 1 or not 0 <= walk_ids.start <= walk_ids.stop <= MOST_WALKS:
+        raise UsageError(f"Walk ids must be consecutive, from 0 to {MOST_WALKS:,}: {walk_ids}.")
+    if starts is not None and not (
+        len(starts) and 0 <= starts.min() <= starts.max() < graph.vertices
+    ):
+        raise UsageError(f"Starts must be vertex numbers from 0 to {graph.vertices - 1:,}.")
+    ids = graph.data / VERTICES
+    return named_walks(graph, ids, settings, walk_ids, resources or Resources(), lambda rows: rows)
+
+
+def named_walks(
+    graph: Graph,
+    ids: Path,
+    settings: WalkSettings,
+    walks: range,
+    resources: Resources,
+    finish: Callable[[pyarrow.RecordBatch], T],
+) -> Iterator[T]:
+    """`finish` of each batch, whose paths hold values of the column `id` in the file `ids`."""
+    with Names(ids, graph.vertices, graph.id_bytes, resources.share(_ID_SHARE)) as names:
+
+        def name(paths: Paths) -> T:
+            path = pyarrow.ListArray.from_arrays(paths.offsets, names.of(paths.vertices))
+            walk_id = np.arange(paths.walks.start, paths.walks.stop)
+            return finish(pyarrow.record_batch({"walk_id": walk_id, "path": path}))
+
+        left = resources.less(min(names.bytes, resources.memory // 2), "The ids")
+        yield from walk_paths(graph, settings, walks, left, name, 24 + 3 * graph.id_bytes)

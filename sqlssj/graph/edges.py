@@ -1,0 +1,176 @@
+"""Reads a user's edge table as `edge_list`, and numbers its vertices."""
+
+import logging
+from dataclasses import replace
+
+from sqlssj.engine.run import Run
+from sqlssj.engine.steps import ANYHOW, Drop, Step
+from sqlssj.errors import InputError, UsageError
+from sqlssj.quoting import identifier, literal
+from sqlssj.tables.inputs import Source
+from sqlssj.tables.table import Table, describe
+from sqlssj.tables.types import typed
+
+log = logging.getLogger("sqlssj")
+
+MOST_VERTICES = 2**31 - 2
+_SAMPLE_ROWS = 1000
+_USUAL_NAMES = [
+    ("source", "target"), ("source", "destination"), ("source_id", "target_id"), ("src", "dst"),
+    ("src", "dest"), ("from", "to"), ("from_id", "to_id"), ("# FromNodeId", "ToNodeId"),
+]  # fmt: skip
+
+
+def read_edges(
+    run: Run, edges: Source, source: str | None, target: str | None, weight: str | None
+) -> bool:
+    """Makes `edge_list` and `vertices`. Tells whether `edge_list` is a table, and not a view."""
+    table = run.read(edges, "edges")
+    ends, guessed = _end_columns(table, source, target, weight)
+    run.source("edge_rows", _projected(run, table, ends, weight))
+    stored = not table.untyped.isdisjoint(ends)
+    if stored:
+        _parse_ids(run)
+    else:
+        run.issue(Step("edge_list", "FROM edge_rows", {"edge_rows": ANYHOW}, view=True))
+    run.include("queries/graph/steps/vertices.sql")
+    if guessed and (whole := with_header_as_row(run, table, ends)):
+        run.issue(Drop("edge_list"))
+        return read_edges(run, whole, source, target, weight)
+    if guessed and len(table.columns) > 2 + (weight is not None):
+        log.warning(
+            "%s: edges go from %r to %r. To change that, use --source-column and --target-column.",
+            table.label, *ends,
+        )  # fmt: skip
+    _check(run, table, ends, weight)
+    return stored
+
+
+def with_header_as_row(run: Run, table: Table, names: list[str]) -> Source | None:
+    """The table read without a header, if a name in the header that was guessed is a vertex."""
+    if table.options.header is not None or not table.empty_is_null:
+        return None
+    found = run.fetch(f"SELECT id FROM vertices WHERE id::VARCHAR IN {literal(names)} LIMIT 1")
+    if not found:
+        return None
+    log.warning(
+        "%s: %r is a vertex, so the first row is read as data. If it is a header, "
+        "use --read header=1.", table.label, found[0][0],
+    )  # fmt: skip
+    return replace(table.options, header="none")
+
+
+def trimmed(text: str) -> str:
+    """SQL for an id in a text file, which spaces may surround."""
+    return f"nullif(trim({text}), '')"
+
+
+def _end_columns(
+    table: Table, source: str | None, target: str | None, weight: str | None
+) -> tuple[list[str], bool]:
+    """The columns of the sources and targets, and whether only their places tell so."""
+    given = [name and table.column(name) for name in (source, target)]
+    taken = [*given, weight and table.column(weight)]
+    usual = [[table.find(name) for name in pair] for pair in _USUAL_NAMES]
+    named = [name for pair in usual if all(pair) for name in pair if name]
+    free = [name for name in dict.fromkeys([*named, *table.columns]) if name not in taken]
+    if len(free) < given.count(None):
+        raise UsageError(
+            f"{table.label} needs a column of sources and one of targets, and has only "
+            f"{', '.join(map(repr, table.columns))}. If they run together, use --read separator=..."
+        )
+    return [name or free.pop(0) for name in given], not (named or source or target)
+
+
+def _projected(run: Run, table: Table, ends: list[str], weight: str | None) -> Table:
+    """The table as `source` and `target` of one type, and perhaps `weight`."""
+    source, target = map(identifier, ends)
+    kind = "VARCHAR"
+    if all(table.columns[name] != kind for name in ends):
+        both = (
+            f"SELECT {source} FROM ({table.select}\n) UNION SELECT {target} FROM ({table.select}\n)"
+        )
+        [kind] = describe(run.con, both).values()
+    columns = {}
+    for role, name in zip(("source", "target"), ends, strict=True):
+        value = identifier(name) + ("" if table.columns[name] == kind else f"::{kind}")
+        columns[role] = f"nullif({value}, 'NaN')" if kind in ("FLOAT", "DOUBLE") else value
+    if weight is not None:
+        name = table.column(weight)
+        if name not in ends:
+            table = _with_numbers(run, table, name)
+        columns["weight"] = f"TRY_CAST({identifier(name)} AS DOUBLE)"
+    return table.project(columns, run.con)
+
+
+def _with_numbers(run: Run, table: Table, name: str) -> Table:
+    """Types the weights only if some may have a decimal comma or the like, as that takes a pass."""
+    if name not in table.untyped:
+        return table
+    column = identifier(name)
+    odd = f"TRY_CAST({column} AS DOUBLE) IS NULL"
+    plain = not table.options.decimal and not run.fetch(
+        f"SELECT 1 FROM ({table.select}\n) WHERE {odd} LIMIT 1"
+    )
+    return table if plain else typed(run.con, table, [name])
+
+
+def _parse_ids(run: Run) -> None:
+    """Stores the rows of a text file, so that it is parsed once.
+
+    Ids become integers only if all print back as they were written: `007` and `1.10` stay text.
+    """
+
+    def integer(text: str) -> str:
+        number = f"TRY_CAST({text} AS BIGINT)"
+        return f"CASE WHEN {number}::VARCHAR = {text} OR {number}::VARCHAR = trim({text}) THEN {number} END"  # fmt: skip  # noqa: E501
+
+    def select(source: str, target: str) -> str:
+        return f"SELECT * REPLACE (\n    {source} AS source,\n    {target} AS target\n)\nFROM edge_rows"  # fmt: skip  # noqa: E501
+
+    def is_complete(rows: str) -> bool:
+        return not run.fetch(f"FROM ({rows}) WHERE source IS NULL OR target IS NULL LIMIT 1")
+
+    needs = {"edge_rows": ANYHOW}
+    integers = select(integer("source"), integer("target"))
+    if is_complete(f"{integers} LIMIT {_SAMPLE_ROWS}"):
+        run.issue(Step("edge_list", integers, needs, "The edges, if all ids are integers."))
+        if is_complete("FROM edge_list"):
+            return
+        run.issue(Drop("edge_list"))
+    texts = select(trimmed("source"), trimmed("target"))
+    run.issue(Step("edge_list", texts, needs, "The edges, with their ids as text."))
+
+
+def _check(run: Run, table: Table, ends: list[str], weight: str | None) -> None:
+    """Refuses a table with a bad row. Rows are numbered only once one is known to be there."""
+    count, ids = run.fetch_row("SELECT count(*), count(id) FROM vertices")
+    if not 0 < count <= MOST_VERTICES:
+        problem = f"over the limit of {MOST_VERTICES:,} vertices" if count else "no edges"
+        raise InputError(f"{table.label} has {problem}.")
+    rows = "(SELECT row_number() OVER () AS row, * FROM edge_rows)"
+    if ids < count:
+        source, target = (
+            trimmed(role) if name in table.untyped else role
+            for role, name in zip(("source", "target"), ends, strict=True)
+        )
+        row, is_source = run.fetch_row(
+            f"SELECT row, {source} IS NULL FROM {rows} "
+            f"WHERE {source} IS NULL OR {target} IS NULL LIMIT 1"
+        )
+        raise InputError(
+            f"{table.label}, data row {row}: {ends[0 if is_source else 1]!r} is empty or NULL. "
+            "An edge needs both its ends: fill it in or remove the row."
+        )
+    bad = "NOT coalesce(isfinite(weight) AND weight >= 0, false)"
+    if weight is not None and run.fetch(f"FROM edge_list WHERE {bad} LIMIT 1"):
+        [row] = run.fetch_row(f"SELECT row FROM {rows} WHERE {bad} LIMIT 1")
+        columns = ", ".join(f"{identifier(n)}::VARCHAR" for n in [*ends, table.column(weight)])
+        source, target, value = run.fetch_row(
+            f"SELECT {columns} FROM ({table.select}\n) LIMIT 1 OFFSET {row - 1}"
+        )
+        raise InputError(
+            f"{table.label}, data row {row} ({source} to {target}): the weight is "
+            f"{'empty or NULL' if value is None else repr(value)}. "
+            "A weight must be a finite number, 0 or more."
+        )

@@ -1,0 +1,92 @@
+"""What the graph commands share: a run, and one memory budget for its SQL and its walks."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, Unpack
+
+from sqlssj.engine import step_files
+from sqlssj.engine.options import RunOptions, memory_bytes
+from sqlssj.engine.progress import showing
+from sqlssj.engine.run import Run
+from sqlssj.engine.stats import StepStats
+from sqlssj.engine.steps import Step
+from sqlssj.errors import ResourceError
+from sqlssj.graph.settings import Resources
+from sqlssj.graph.spool import Batch, Spool
+
+# DuckDB holds more than it counts, and cannot sort or join at all in much less than the floor.
+SQL_SHARE = 0.6
+SQL_FLOOR = 48 * 10**6
+SQL_BYTES_PER_THREAD = 64 * 10**6
+
+
+class GraphOptions(RunOptions, total=False):
+    source_column: str | None
+    target_column: str | None
+    blocks: int | None
+    schedule: str
+    straggler: float
+
+
+class Job(Run):
+    """SQL and walks take turns, so each may use most of the budget."""
+
+    def __init__(self, **options: Unpack[GraphOptions]) -> None:
+        given: dict[str, Any] = dict(options)
+        self.end_columns = given.pop("source_column", None), given.pop("target_column", None)
+        tuning = {n: given.pop(n) for n in ("blocks", "schedule", "straggler") if n in given}
+        resources = Resources(**tuning)
+        super().__init__(**given)
+        limit, threads = self.con.execute(
+            "SELECT current_setting('memory_limit'), current_setting('threads')"
+        ).fetchall()[0]
+        if (memory := options.get("memory")) is None:
+            self.resources = replace(resources, memory=memory_bytes(limit) // 2, threads=threads)
+            return
+        self.resources = replace(resources, memory=memory_bytes(memory), threads=threads)
+        for_sql = max(self.resources.share(SQL_SHARE), SQL_FLOOR)
+        self.con.execute(
+            f"SET memory_limit = '{for_sql}B'; "
+            f"SET threads = {min(threads, max(1, for_sql // SQL_BYTES_PER_THREAD))}"
+        )
+
+    @property
+    def chunk_rows(self) -> int:
+        """How many rows of a few numbers to hold at a time, as they pass to or from SQL."""
+        return min(max(self.resources.memory // 1000, 2**10), 2**18)
+
+    def all_but_last(self, name: str) -> Step:
+        """Issues a step file's statements but for the last, which it gives."""
+        *earlier, last = step_files.load(f"queries/graph/steps/{name}.sql")
+        self.issue(*earlier)
+        assert isinstance(last, Step)
+        return last
+
+    @contextmanager
+    def spooling(self, name: str) -> Iterator[Callable[[Batch], None]]:
+        """Collects one or more batches, as an input that steps can then read as `name`."""
+        file = self.database.scratch_file(f"{name}.parquet")
+        with Spool(file) as spool:
+            yield spool.add
+        label = f"the walks' table of {name.replace('_', ' ')}"
+        self.source(name, replace(self.read(file, name), label=label, portable=False))
+
+    @contextmanager
+    def walking(self, name: str) -> Iterator[None]:
+        """Times a stage that is not SQL, shows its progress and reports what its walks cost."""
+        self.flush()
+        start, measures = time.perf_counter(), self.resources.measures
+        with ExitStack() as stack:
+            if self._options.get("progress"):
+                stack.enter_context(showing(lambda: f"{name}: {measures.steps:,} steps", start))
+            try:
+                yield
+            except OSError as error:
+                raise ResourceError(
+                    f"Cannot write scratch files: {error.strerror or error}. "
+                    "Free some disk, or set TMPDIR to a larger one."
+                ) from error
+        self.stats.steps.append(StepStats(name, time.perf_counter() - start))
+        self.stats.plan.update(measures.report())
