@@ -22,6 +22,11 @@ class Reading:
     spelling: Spelling
     doubt: str | None = None  # if the values read in two ways, a message that says so
 
+    @property
+    def verbatim(self) -> bool:
+        """Whether each value prints again as it was written."""
+        return self.type == "BIGINT" and self.spelling.standard == "{}"
+
     def standard(self, text: str) -> str:
         """SQL for the expression `text` in a form that DuckDB casts as meant."""
         return self.spelling.standard.replace("{}", text)
