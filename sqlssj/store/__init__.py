@@ -1,0 +1,1 @@
+"""RDF stores: loading, layouts on disk, and running compiled queries over them."""

@@ -1,0 +1,141 @@
+"""Runs a query's steps over a snapshot's tables."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from sqlssj.engine.failures import translated
+from sqlssj.engine.options import RunOptions
+from sqlssj.engine.run import Run
+from sqlssj.engine.steps import WHOLE, Definition, Step, fuse
+from sqlssj.errors import ResourceError, SqlssjError, UsageError
+from sqlssj.quoting import comment
+from sqlssj.sparql.macros import calls, definitions
+from sqlssj.sparql.plan import leading_to
+from sqlssj.sparql.python_functions import PYTHON_FUNCTIONS
+from sqlssj.store.snapshot import KEEP_JOIN_ORDER, Snapshot
+
+T = TypeVar("T")
+_MOST_FUSED = 40  # DuckDB's time to plan a statement grows faster than the statement
+
+
+class QueryTimeout(ResourceError):
+    """The query ran for longer than its time limit."""
+
+
+class Execution:
+    """`owner` is kept alive, since its files may be temporary."""
+
+    def __init__(
+        self, owner: object, snapshot: Snapshot, options: RunOptions, timeout: float | None
+    ) -> None:
+        if timeout is not None and not 0 < timeout < threading.TIMEOUT_MAX:
+            raise UsageError(f"--timeout takes a number of seconds above 0, not {timeout}.")
+        self.snapshot = snapshot
+        self.run = Run(snapshot.database.cursor(), **options)
+        self._owner = owner
+        self._options = options
+        self._timeout = timeout
+        self._now = datetime.now(UTC)
+        self._provided: set[str] = set()
+
+    def evaluate(
+        self, steps: Sequence[Step], consume: Callable[[str], T], rows: Callable[[T], int | None]
+    ) -> T:
+        """Hands `consume` a query for the last of the steps."""
+        with self._limited():
+            return self.run.evaluate(self._prepared(steps), consume, rows)
+
+    def keep(self, steps: Sequence[Step]) -> None:
+        """Makes the last step a table, which later steps read without computing it again."""
+        with self._limited():
+            ready = self._prepared(steps)
+            self.run.issue(*(ready if self.run.distributed else [fuse(ready)]))
+            self.run.flush()
+        self._provided.add(steps[-1].name)
+
+    def script(self, steps: Sequence[Step]) -> str:
+        with Run(self.snapshot.database.cursor(), stage=self._options.get("stage")) as run:
+            if functions := sorted(_called(steps) & PYTHON_FUNCTIONS.keys()):
+                note = f"Not for the stock shell: it calls sqlssj's {', '.join(functions)}."
+                run.issue(Definition(comment(note)))
+            run.issue(Definition(KEEP_JOIN_ORDER))
+            for name in self.selections(steps):
+                run.source(name, self.snapshot.selector.table(run.database, name))
+            self._define(run, steps)
+            return run.script(*_in_statements(run, steps))
+
+    def selections(self, steps: Sequence[Step]) -> Counter[str]:
+        """The store's tables that the steps read, and how many steps read each."""
+        known = self.snapshot.selector.selections
+        return Counter(name for step in steps for name in step.needs if name in known)
+
+    def _prepared(self, steps: Sequence[Step]) -> tuple[Step, ...]:
+        run, snapshot = self.run, self.snapshot
+        format = snapshot.catalog.layout.format
+        steps = leading_to(
+            steps[-1].name, {s.name: s for s in steps if s.name not in self._provided}
+        )
+        for name, readers in self.selections(steps).items():
+            if name not in self._provided and (run.distributed or not snapshot.is_resident(name)):
+                # Text is parsed once for all readers, and a stream of Avro can be read only once.
+                lazy = format != "avro" and (format != "csv" or readers == 1)
+                run.issue(Step(name, snapshot.selector.table(run.database, name).select, view=lazy))
+                self._provided.add(name)
+        if functions := self._define(run, steps) & PYTHON_FUNCTIONS.keys():
+            snapshot.provide(functions)
+            # Only this process has the functions, and a step without needs runs in it.
+            steps = [replace(s, needs={}) if calls(s.select) & functions else s for s in steps]
+        if alone := [
+            s.name for s in steps if s.needs and all(n == WHOLE for n in s.needs.values())
+        ]:
+            run.stats.plan["steps that finish in one task"] = ", ".join(alone)
+        return tuple(steps) if run.distributed else _in_statements(run, steps)
+
+    def _define(self, run: Run, steps: Sequence[Step]) -> set[str]:
+        run.issue(*definitions(called := _called(steps)))
+        if any("getvariable('now')" in step.select for step in steps):
+            run.set(now=self._now.isoformat().replace("+00:00", "Z"))
+        return called
+
+    @contextmanager
+    def _limited(self) -> Iterator[None]:
+        if self._timeout is None:
+            with translated():
+                yield
+            return
+        finished, expired = threading.Event(), threading.Event()
+
+        def watch() -> None:
+            # An interrupt between two statements is lost, so it is repeated.
+            while not finished.wait(0.02 if expired.is_set() else self._timeout):
+                expired.set()
+                self.run.con.interrupt()
+
+        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        try:
+            with translated():
+                yield
+        except SqlssjError:
+            if expired.is_set():
+                raise QueryTimeout(
+                    f"The query ran for over {self._timeout:g} s. Raise --timeout."
+                ) from None
+            raise
+        finally:
+            finished.set()
+            watcher.join()
+
+
+def _called(steps: Sequence[Step]) -> set[str]:
+    return set().union(*(calls(step.select) for step in steps))
+
+
+def _in_statements(run: Run, steps: Sequence[Step]) -> tuple[Step, ...]:
+    """The steps to run as one statement, once a long plan's first steps are issued as tables."""
+    run.issue(*steps[:-_MOST_FUSED])
+    return tuple(steps[-_MOST_FUSED:])

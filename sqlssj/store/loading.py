@@ -1,0 +1,45 @@
+"""`load_rdf`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from sqlssj.engine.run import Run
+from sqlssj.errors import UsageError
+from sqlssj.store.building import build
+from sqlssj.store.documents import RdfSource, checked_iri, find_documents
+from sqlssj.store.store import Store
+
+
+def load_rdf(
+    files: RdfSource | Sequence[RdfSource],
+    store: str | PathLike[str],
+    *,
+    schema: str | None = None,
+    partition: str | None = None,
+    format: str | None = None,
+    graph: str | None = None,
+    syntax: str | None = None,
+    base: str | None = None,
+    add: bool = False,
+    replace: bool = False,
+    threads: int | None = None,
+    memory: str | None = None,
+    progress: bool = False,
+) -> Store:
+    """Loads RDF files, folders or globs of them, or rdflib graphs into the folder `store`.
+
+    The layout is vt, predicate and parquet unless chosen, and `add` keeps the one that the store
+    has. `graph` names the graph for triples that name none. A failure leaves the store as it was.
+    """
+    if add and replace:
+        raise UsageError("Give --add or --replace, not both.")
+    graph = None if graph is None else checked_iri(graph, "--graph")
+    base = None if base is None else checked_iri(base, "--base")
+    sources = [files] if isinstance(files, str) or not isinstance(files, Sequence) else files
+    with Run(threads=threads, memory=memory, progress=progress) as run:
+        documents = list(find_documents(run.database, sources, syntax, base))
+        choices = schema, partition, format
+        build(run, Path(store).expanduser(), documents, choices, graph, add, replace)
+    run.database.close()
+    return Store(store, threads=threads, memory=memory)
