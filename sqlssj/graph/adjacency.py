@@ -62,6 +62,14 @@ class Graph:
             raise self.damage(file)
         return values
 
+    def check(self, offsets: Array, targets: Array, first_arc: int = 0) -> None:
+        """Refuses a run of vertices whose numbers would lead the kernel out of its arrays."""
+        ends = offsets[0] - first_arc, offsets[-1] - first_arc
+        if ends != (0, len(targets)) or (offsets[1:] < offsets[:-1]).any():
+            raise self.damage(OFFSETS)
+        if targets.view(np.uint32).max(initial=0) >= self.vertices:
+            raise self.damage(TARGETS)
+
     def damage(self, file: str) -> InputError:
         return InputError(f"{self.data.parent} is damaged in {file}. Build it again.")
 

@@ -13,6 +13,7 @@ from sqlssj.graph.adjacency import VERTICES, Graph, open_graph
 from sqlssj.graph.names import Names
 from sqlssj.graph.paths import Paths, walk_paths
 from sqlssj.graph.settings import MOST_WALKS, Resources, WalkSettings
+from sqlssj.graph.spool import as_arrow
 
 T = TypeVar("T")
 
@@ -52,9 +53,9 @@ def named_walks(
     with Names(ids, graph.vertices, graph.id_bytes, resources.share(_ID_SHARE)) as names:
 
         def name(paths: Paths) -> T:
-            path = pyarrow.ListArray.from_arrays(paths.offsets, names.of(paths.vertices))
-            walk_id = np.arange(paths.walks.start, paths.walks.stop)
-            return finish(pyarrow.record_batch({"walk_id": walk_id, "path": path}))
+            path = pyarrow.ListArray.from_arrays(as_arrow(paths.offsets), names.of(paths.vertices))
+            walk_id = as_arrow(np.arange(paths.walks.start, paths.walks.stop))
+            return finish(pyarrow.RecordBatch.from_arrays([walk_id, path], ["walk_id", "path"]))
 
         left = resources.less(min(names.bytes, resources.memory // 2), "The ids")
         yield from walk_paths(graph, settings, walks, left, name, 24 + 3 * graph.id_bytes)

@@ -14,17 +14,19 @@ from sqlssj.graph.settings import MOST_BLOCKS, Array, Measures
 
 _HINTS = 2**13
 _BLOCK_BYTES_FOR_ONE_WALK = 2**16
-_LEAST_SLOTS = 8
+_LEAST_SLOTS = 4
 _SLOT_PADDING = 16  # the offset that ends a block, and alignment
 # A page fault costs about as much as reading this many bytes in bulk.
 _BYTES_PER_FAULT = 2**12
+_LEAST_MAPPED_BYTES = 2**22
 
 
 def whole_view(graph: Graph, steps: int, measures: Measures) -> View:
     """The whole graph: read, which puts it in huge pages, or for few `steps` just mapped."""
+    read = steps * _BYTES_PER_FAULT >= graph.bytes or graph.bytes < _LEAST_MAPPED_BYTES
 
     def load(file: str, count: int) -> Array:
-        if not count or steps * _BYTES_PER_FAULT >= graph.bytes:
+        if read or not count:
             return graph.read(file, 0, count)
         with (graph.data / file).open("rb") as opened:
             mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_COPY)
@@ -33,18 +35,20 @@ def whole_view(graph: Graph, steps: int, measures: Measures) -> View:
     measures.loads += 1
     measures.edges_loaded += graph.arcs
     weighted, zero = graph.weight is not None, np.zeros(1, np.int64)
+    offsets, targets = load(OFFSETS, graph.vertices + 1), load(TARGETS, graph.arcs)
+    if read:
+        graph.check(offsets, targets)
     return View(
-        load(OFFSETS, graph.vertices + 1),
-        load(TARGETS, graph.arcs),
-        load(WEIGHTS, graph.arcs * weighted),
+        offsets, targets, load(WEIGHTS, graph.arcs * weighted),
         weighted, graph.undirected, zero, zero, -1, zero, zero, zero,
     )  # fmt: skip
 
 
 def block_bytes(graph: Graph, walks: int, room: int) -> int:
     """GraphWalker's rule: blocks double with each tenfold of walks, which use more of each."""
-    size = min(_BLOCK_BYTES_FOR_ONE_WALK * 2 ** math.log10(max(walks, 1)), room / _LEAST_SLOTS)
-    return int(max(size, graph.bytes / MOST_BLOCKS))
+    wanted = _BLOCK_BYTES_FOR_ONE_WALK * 2 ** math.log10(max(walks, 1))
+    slots = max(int(room / wanted), _LEAST_SLOTS)
+    return max(room // slots - _SLOT_PADDING, -(-graph.bytes // MOST_BLOCKS))
 
 
 def cut(graph: Graph, size: int, chunk: int) -> tuple[Array, Array]:
@@ -71,6 +75,8 @@ class BlockCache(ExitStack):
         self._graph = graph
         self._bounds, self._arcs = cut(graph, size, min(max(room // 64, 64), 2**18))
         self.blocks = len(self._bounds) - 1
+        if (np.diff(self._arcs) < 0).any():
+            raise graph.damage(OFFSETS)
         sizes = 8 * np.diff(self._bounds) + graph.arc_bytes * np.diff(self._arcs)
         self._slot_words = (int(sizes.max()) + _SLOT_PADDING) // 8
         self.slots = min(room // (8 * self._slot_words), self.blocks)
@@ -80,6 +86,7 @@ class BlockCache(ExitStack):
                 "vertices. Raise --memory past three times that."
             )
         self._slot_of: dict[int, int] = {}
+        self._checked: set[int] = set()
         self._files = {
             name: self.enter_context((graph.data / name).open("rb")).fileno() for name in TYPES
         }
@@ -114,7 +121,11 @@ class BlockCache(ExitStack):
         targets = weights + (last - arc) * view.weighted
         self._read(OFFSETS, vertex, view.offsets[offsets:weights])
         self._read(WEIGHTS, arc, view.weights[weights:targets])
-        self._read(TARGETS, arc, view.targets[2 * targets : 2 * targets + last - arc])
+        arcs = view.targets[2 * targets : 2 * targets + last - arc]
+        self._read(TARGETS, arc, arcs)
+        if block not in self._checked:
+            self._graph.check(view.offsets[offsets:weights], arcs, arc)
+            self._checked.add(block)
         view.offset_base[block] = offsets - vertex
         view.weight_base[block] = weights - arc
         view.target_base[block] = 2 * targets - arc

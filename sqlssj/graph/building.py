@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack
 
+import numpy as np
+
 from sqlssj.engine.result import Result
 from sqlssj.engine.steps import Drop, Step
 from sqlssj.errors import UsageError
@@ -86,7 +88,7 @@ def store_sorted(job: Job, step: Step, data: Path, vertices: int) -> int:
 
     def store(select: str) -> int:
         with job.con.sql(select).to_arrow_reader(job.chunk_rows) as batches:
-            columns = ([column.to_numpy() for column in batch.columns] for batch in batches)
+            columns = ([np.from_dlpack(column) for column in batch.columns] for batch in batches)
             return write_adjacency(data, vertices, columns)
 
     return job.evaluate((step,), store, int)

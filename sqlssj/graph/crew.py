@@ -10,7 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from sqlssj.graph.adjacency import Graph
-from sqlssj.graph.kernel import LANES, NONE, Output, Rules, View, advance, mix, spawn
+from sqlssj.graph.kernel import LANES, NONE, Lanes, Output, Rules, View, advance, spawn
+from sqlssj.graph.machine import mix
 from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
 
 A = TypeVar("A")
@@ -73,6 +74,7 @@ class Worker:
         self._steps = 0
         width = walker_words(settings)
         self.walkers = np.empty((rows, width), np.int64)
+        self._lanes = Lanes(*np.zeros((len(Lanes._fields), LANES + 8), np.int64))
         self.out = Output(
             visits=np.empty(2 * rows + LANES, np.int64),
             leavers=np.empty((rows + 1, width), np.int64),
@@ -106,7 +108,7 @@ class Worker:
         """Moves the first `rows` of `walkers`."""
         walkers, out = self.walkers[:rows], self.out
         while len(walkers):
-            visits, leavers, done = advance(rules, view, walkers, horizon, out)
+            visits, leavers, done = advance(rules, view, self._lanes, walkers, horizon, out)
             self._steps += visits
             visit(self.number, out.visits[:visits])
             if leave and leavers:

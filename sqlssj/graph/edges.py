@@ -1,11 +1,14 @@
 """Reads a user's edge table as `edge_list`, and numbers its vertices."""
 
 import logging
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sqlssj.engine.run import Run
 from sqlssj.engine.steps import ANYHOW, Drop, Step
-from sqlssj.errors import InputError, UsageError
+from sqlssj.errors import InputError
+from sqlssj.graph.ends import OPTIONS, end_columns
 from sqlssj.quoting import identifier, literal
 from sqlssj.tables.inputs import Source
 from sqlssj.tables.table import Table, describe
@@ -15,10 +18,7 @@ log = logging.getLogger("sqlssj")
 
 MOST_VERTICES = 2**31 - 2
 _SAMPLE_ROWS = 1000
-_USUAL_NAMES = [
-    ("source", "target"), ("source", "destination"), ("source_id", "target_id"), ("src", "dst"),
-    ("src", "dest"), ("from", "to"), ("from_id", "to_id"), ("# FromNodeId", "ToNodeId"),
-]  # fmt: skip
+_INTEGER = re.compile(r" *(?P<plain>0|-?[1-9]\d*)(?P<pointed>\.0)? *")
 
 
 def read_edges(
@@ -26,7 +26,7 @@ def read_edges(
 ) -> bool:
     """Makes `edge_list` and `vertices`. Tells whether `edge_list` is a table, and not a view."""
     table = run.read(edges, "edges")
-    ends, guessed = _end_columns(table, source, target, weight)
+    ends, guessed = end_columns(table, source, target, weight)
     run.source("edge_rows", _projected(run, table, ends, weight))
     stored = not table.untyped.isdisjoint(ends)
     if stored:
@@ -39,8 +39,12 @@ def read_edges(
         return read_edges(run, whole, source, target, weight)
     if guessed and len(table.columns) > 2 + (weight is not None):
         log.warning(
-            "%s: edges go from %r to %r. To change that, use --source-column and --target-column.",
-            table.label, *ends,
+            "%s: edges go from %r to %r. To change that, use %s.", table.label, *ends, OPTIONS
+        )
+    if guessed and _may_be_a_row(table, ends) and id_type(run) == "VARCHAR":
+        log.warning(
+            "%s: the first row (%r, %r) is read as a header. If it is an edge, "
+            "use --read header=none.", table.label, *ends,
         )  # fmt: skip
     _check(run, table, ends, weight)
     return stored
@@ -48,7 +52,7 @@ def read_edges(
 
 def with_header_as_row(run: Run, table: Table, names: list[str]) -> Source | None:
     """The table read without a header, if a name in the header that was guessed is a vertex."""
-    if table.options.header is not None or not table.empty_is_null:
+    if not _may_be_a_row(table, names):
         return None
     found = run.fetch(f"SELECT id FROM vertices WHERE id::VARCHAR IN {literal(names)} LIMIT 1")
     if not found:
@@ -60,26 +64,19 @@ def with_header_as_row(run: Run, table: Table, names: list[str]) -> Source | Non
     return replace(table.options, header="none")
 
 
+def _may_be_a_row(table: Table, names: list[str]) -> bool:
+    """Whether these names are a file's first row, which nothing but a guess made its header."""
+    return table.options.header is None and table.empty_is_null and names[0] != "column1"
+
+
+def id_type(run: Run) -> str:
+    run.flush()
+    return describe(run.con, "FROM vertices")["id"]
+
+
 def trimmed(text: str) -> str:
     """SQL for an id in a text file, which spaces may surround."""
     return f"nullif(trim({text}), '')"
-
-
-def _end_columns(
-    table: Table, source: str | None, target: str | None, weight: str | None
-) -> tuple[list[str], bool]:
-    """The columns of the sources and targets, and whether only their places tell so."""
-    given = [name and table.column(name) for name in (source, target)]
-    taken = [*given, weight and table.column(weight)]
-    usual = [[table.find(name) for name in pair] for pair in _USUAL_NAMES]
-    named = [name for pair in usual if all(pair) for name in pair if name]
-    free = [name for name in dict.fromkeys([*named, *table.columns]) if name not in taken]
-    if len(free) < given.count(None):
-        raise UsageError(
-            f"{table.label} needs a column of sources and one of targets, and has only "
-            f"{', '.join(map(repr, table.columns))}. If they run together, use --read separator=..."
-        )
-    return [name or free.pop(0) for name in given], not (named or source or target)
 
 
 def _projected(run: Run, table: Table, ends: list[str], weight: str | None) -> Table:
@@ -119,27 +116,35 @@ def _parse_ids(run: Run) -> None:
     """Stores the rows of a text file, so that it is parsed once.
 
     Ids become integers only if all print back as they were written: `007` and `1.10` stay text.
+    One column may end them all in `.0`, as pandas does where a value was once missing.
     """
 
-    def integer(text: str) -> str:
+    def integer(text: str, ending: str) -> str:
         number = f"TRY_CAST({text} AS BIGINT)"
-        return f"CASE WHEN {number}::VARCHAR = {text} OR {number}::VARCHAR = trim({text}) THEN {number} END"  # fmt: skip  # noqa: E501
+        printed = f"{number}::VARCHAR{ending}"
+        return f"CASE WHEN {printed} = {text} OR {printed} = trim({text}) THEN {number} END"
 
     def select(source: str, target: str) -> str:
-        return f"SELECT * REPLACE (\n    {source} AS source,\n    {target} AS target\n)\nFROM edge_rows"  # fmt: skip  # noqa: E501
+        items = f"    {source} AS source,\n    {target} AS target"
+        return f"SELECT * REPLACE (\n{items}\n)\nFROM edge_rows"
 
-    def is_complete(rows: str) -> bool:
-        return not run.fetch(f"FROM ({rows}) WHERE source IS NULL OR target IS NULL LIMIT 1")
-
-    needs = {"edge_rows": ANYHOW}
-    integers = select(integer("source"), integer("target"))
-    if is_complete(f"{integers} LIMIT {_SAMPLE_ROWS}"):
+    needs, point = {"edge_rows": ANYHOW}, " || '.0'"
+    sample = run.fetch(f"SELECT source, target FROM edge_rows LIMIT {_SAMPLE_ROWS}")
+    kinds = [_number_kind(row[place] for row in sample) for place in (0, 1)]
+    if all(kinds) and "plain" in kinds:
+        source, target = (point * (kind == "pointed") for kind in kinds)
+        integers = select(integer("source", source), integer("target", target))
         run.issue(Step("edge_list", integers, needs, "The edges, if all ids are integers."))
-        if is_complete("FROM edge_list"):
+        if not run.fetch("FROM edge_list WHERE source IS NULL OR target IS NULL LIMIT 1"):
             return
         run.issue(Drop("edge_list"))
     texts = select(trimmed("source"), trimmed("target"))
     run.issue(Step("edge_list", texts, needs, "The edges, with their ids as text."))
+
+
+def _number_kind(texts: Iterable[str | None]) -> str | None:
+    found = {(number := _INTEGER.fullmatch(text or "")) and number.lastgroup for text in texts}
+    return found.pop() if len(found) == 1 else None
 
 
 def _check(run: Run, table: Table, ends: list[str], weight: str | None) -> None:

@@ -12,7 +12,7 @@ from sqlssj.engine.progress import showing
 from sqlssj.engine.run import Run
 from sqlssj.engine.stats import StepStats
 from sqlssj.engine.steps import Step
-from sqlssj.errors import ResourceError
+from sqlssj.errors import InputError, ResourceError
 from sqlssj.graph.settings import Resources
 from sqlssj.graph.spool import Batch, Spool
 
@@ -83,6 +83,10 @@ class Job(Run):
                 stack.enter_context(showing(lambda: f"{name}: {measures.steps:,} steps", start))
             try:
                 yield
+            except FileNotFoundError as error:
+                raise InputError(
+                    "The stored graph was replaced or removed while in use. Run this again."
+                ) from error
             except OSError as error:
                 raise ResourceError(
                     f"Cannot write scratch files: {error.strerror or error}. "

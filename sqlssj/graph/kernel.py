@@ -17,18 +17,12 @@ A walker is three words of two halves, high then low. Pools keep the third only 
 A visit is one word: `walk << step_bits | step` (with no step if `step_bits` is 0); vertex.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from sqlssj.graph.machine import compiled, mix, pointers, prefetch
 from sqlssj.graph.settings import Array
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 LANES = 256
 LOW = 2**32 - 1
@@ -36,10 +30,6 @@ NONE = 2**31 - 1  # no vertex; as a number of steps, no limit
 ABSENT = -(2**63)  # the base of a block that is not resident
 _STOP, _RESTART, _RETURN, _ARC, _ACCEPT = range(5)
 _MOVE, _PROPOSE, _TEST, _END = range(4)
-
-
-def compiled(function: F) -> F:
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
 
 
 class Rules(NamedTuple):
@@ -81,41 +71,19 @@ class Output(NamedTuple):
     traffic: Array  # how often each block was asked for
 
 
-class _Lanes(NamedTuple):
+class Lanes(NamedTuple):
+    """The walkers that move together, a column of `LANES` words for each field."""
+
     who: Array
     where: Array
     trial: Array
     block: Array
-    vertex: Array  # whose arcs the walker reads; after `_choose`, a vertex to move to or -1
+    vertex: Array  # to move to, or -1 for the target at `place`
     action: Array
-    place: Array  # in the arcs. A search narrows `place` and `size` down to `wanted`
+    place: Array  # in the offsets, then the arcs. A search narrows it and `size` to `wanted`
     size: Array
     wanted: Array
     searching: Array
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Starts to load `array[index]` into the cache. A place out of bounds is harmless."""
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
-        return context.get_dummy_value()
-
-    return numba.void(array, numba.int64), emit
-
-
-@compiled
-def mix(value: Any) -> Any:
-    """The finaliser of splitmix64 (Steele et al. 2014)."""
-    value = np.uint64(value)
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
 
 
 @compiled
@@ -154,16 +122,14 @@ def spawn(rules: Rules, first: int, walkers: Array, visits: Array) -> None:
 
 @compiled
 def advance(
-    rules: Rules, view: View, walkers: Array, horizon: int, out: Output
+    rules: Rules, resident: View, room: Lanes, walkers: Array, horizon: int, out: Output
 ) -> tuple[int, int, int]:
     """Moves each walker until it ends, needs an absent block or has taken `horizon` steps.
 
     It returns early if the visits fill up. Gives the number of visits, the number of leavers, and
     the row from which `walkers` holds those still to be moved.
     """
-    words = np.empty((10, LANES), np.int64)
-    lanes = _Lanes(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7],
-                   words[8], words[9])  # fmt: skip
+    view, lanes = pointers(resident), pointers(room)
     live = taken = visits = leavers = np.int64(0)
     while (live or taken < len(walkers)) and visits + LANES <= len(out.visits):
         while live < LANES and taken < len(walkers):
@@ -187,7 +153,7 @@ def advance(
 
 @compiled
 def _route(
-    rules: Rules, view: View, lanes: _Lanes, live: Any, horizon: int, out: Output, leavers: Any
+    rules: Rules, view: View, lanes: Lanes, live: Any, horizon: int, out: Output, leavers: Any
 ) -> tuple[Any, Any]:
     """Drops the walkers that have ended, and hands out those that must wait.
 
@@ -216,16 +182,15 @@ def _route(
             out.homes[leavers] = block
             leavers += going & (not here)
         lanes.who[kept], lanes.where[kept], lanes.trial[kept] = who, where, trial
-        lanes.block[kept], lanes.vertex[kept] = block, vertex
+        place = (view.offset_base[block] + vertex) * (going & here)
+        lanes.block[kept], lanes.place[kept] = block, place
+        prefetch(view.offsets, place)
         kept += going & here
-    for lane in range(kept):
-        lanes.place[lane] = view.offset_base[lanes.block[lane]] + lanes.vertex[lane]
-        prefetch(view.offsets, lanes.place[lane])
     return kept, leavers
 
 
 @compiled
-def _choose(rules: Rules, view: View, lanes: _Lanes, live: Any) -> None:
+def _choose(rules: Rules, view: View, lanes: Lanes, live: Any) -> None:
     """Settles what each walker does, and which arc it takes or which arcs it searches."""
     key, first_walk = rules.key, rules.first_walk
     for lane in range(live):
@@ -290,7 +255,7 @@ def _returns(
 
 
 @compiled
-def _weigh(view: View, lanes: _Lanes, live: Any) -> None:
+def _weigh(view: View, lanes: Lanes, live: Any) -> None:
     """Finds the arc on whose stretch of the running weights each walker's dart falls."""
     count = 0
     for lane in range(live):
@@ -308,7 +273,7 @@ def _weigh(view: View, lanes: _Lanes, live: Any) -> None:
 
 
 @compiled
-def _judge(rules: Rules, view: View, lanes: _Lanes, live: Any) -> None:
+def _judge(rules: Rules, view: View, lanes: Lanes, live: Any) -> None:
     """Accepts or rejects node2vec's proposals. Only a draw between two biases needs the test."""
     count = 0
     for lane in range(live):
@@ -340,7 +305,7 @@ def _judge(rules: Rules, view: View, lanes: _Lanes, live: Any) -> None:
 
 
 @compiled
-def _search(values: Array, lanes: _Lanes, count: int) -> None:
+def _search(values: Array, lanes: Lanes, count: int) -> None:
     """Binary searches side by side, each to the first value that reaches `wanted`, or the last."""
     while count:
         for each in range(count):
@@ -359,7 +324,7 @@ def _search(values: Array, lanes: _Lanes, count: int) -> None:
 
 
 @compiled
-def _move(rules: Rules, view: View, lanes: _Lanes, live: Any, visits: Array, count: Any) -> Any:
+def _move(rules: Rules, view: View, lanes: Lanes, live: Any, visits: Array, count: Any) -> Any:
     for lane in range(live):
         if lanes.action[lane] == _MOVE:
             vertex = lanes.vertex[lane]

@@ -10,7 +10,7 @@ from sqlssj.engine.result import Result
 from sqlssj.errors import UsageError
 from sqlssj.graph.building import unweighted_graph
 from sqlssj.graph.job import GraphOptions, Job
-from sqlssj.graph.kernel import compiled
+from sqlssj.graph.machine import compiled
 from sqlssj.graph.paths import Paths, walk_paths
 from sqlssj.graph.settings import MOST_WALKS, Array, WalkSettings, check_count, check_number
 from sqlssj.graph.starts import chosen_vertices
@@ -74,7 +74,8 @@ def simrank(
 
 
 def _meetings(paths: Paths, period: int, lead: Array) -> dict[str, Array]:
-    steps = _first_meetings(paths.walks.start, period, paths.offsets, paths.vertices, lead)
+    steps = np.full(len(paths.walks), -1)
+    _first_meetings(paths.walks.start, period, paths.offsets, paths.vertices, lead, steps)
     met = np.flatnonzero(steps >= 0)
     vertices = paths.vertices[paths.offsets[met]].astype(np.int64)
     keys, pairs = np.unique(vertices << 32 | steps[met], return_counts=True)
@@ -87,12 +88,13 @@ def _meeting_rows(vertices: Array, steps: Array, pairs: Array) -> dict[str, Arra
 
 
 @compiled
-def _first_meetings(first: int, period: int, offsets: Array, vertices: Array, lead: Array) -> Array:
-    """The step at which each walk first meets the source's, or -1.
+def _first_meetings(
+    first: int, period: int, offsets: Array, vertices: Array, lead: Array, steps: Array
+) -> None:
+    """Puts in `steps` the step at which each walk first meets the source's, if it does.
 
     Every `period` walks, one from the source comes first. `lead` keeps it between batches.
     """
-    steps = np.full(len(offsets) - 1, -1)
     for walk in range(len(steps)):
         start, length = offsets[walk], offsets[walk + 1] - offsets[walk]
         if (first + walk) % period == 0:
@@ -103,4 +105,3 @@ def _first_meetings(first: int, period: int, offsets: Array, vertices: Array, le
             if vertices[start + step] == lead[step]:
                 steps[walk] = step
                 break
-    return steps

@@ -12,6 +12,7 @@ import pyarrow
 import pyarrow.parquet
 
 from sqlssj.graph.settings import Array
+from sqlssj.graph.spool import as_arrow
 
 _MOST_RUN_BYTES = 2**30  # an Arrow array holds under 2 GiB of text
 
@@ -38,17 +39,17 @@ class Names(ExitStack):
 
     def of(self, vertices: Array) -> pyarrow.Array:
         if self._resident is not None:
-            return self._resident.take(vertices)
+            return self._resident.take(as_arrow(vertices))
         runs, places = np.divmod(vertices, self._run_length)
         order = np.argsort(runs.astype(np.min_scalar_type(len(self._files))), kind="stable")
         bounds = np.append(0, np.bincount(runs).cumsum())
         found = []
         for file, (first, end) in zip(self._files, pairwise(bounds), strict=False):
             with self._turn, pyarrow.memory_map(file) as mapped:
-                wanted = places[order[first:end]]
+                wanted = as_arrow(places[order[first:end]])
                 found.append(pyarrow.ipc.open_file(mapped).get_batch(0)["id"].take(wanted))
         places[order] = np.arange(len(order), dtype=places.dtype)
-        return pyarrow.concat_arrays(found).take(places)
+        return pyarrow.concat_arrays(found).take(as_arrow(places))
 
 
 def _runs(file: Path, length: int) -> Iterator[pyarrow.Array]:

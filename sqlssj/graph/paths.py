@@ -9,7 +9,8 @@ import numpy as np
 from sqlssj.graph.adjacency import Graph
 from sqlssj.graph.blocks import whole_view
 from sqlssj.graph.crew import Crew, Worker, rules_for
-from sqlssj.graph.kernel import LOW, compiled
+from sqlssj.graph.kernel import LOW
+from sqlssj.graph.machine import compiled
 from sqlssj.graph.pools import Pools
 from sqlssj.graph.scheduler import VISIT_POOL_SHARE, fits, walk_in_blocks
 from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
@@ -95,17 +96,16 @@ def _in_blocks(
 
     def take_round(part: range) -> Iterator[T]:
         parts = list(pieces(part, 1 << batch_bits))
-        with closing(Pools(len(parts), 1, crew.size, room)) as pools:
+        with Pools(len(parts), 1, crew.size, room) as pools:
 
             def keep(worker: int, visits: Array) -> None:
                 pools.add(worker, visits.reshape(-1, 1), visits >> 32 + step_bits + batch_bits)
 
             def gather(_: int, pool: int) -> T:
-                visits, rows = np.empty((sizes[pool], 1), np.int64), 0
-                for each in pools.empty(pool):
-                    rows += pools.read(each, visits[rows:])
+                visits = np.empty((sizes[pool], 1), np.int64)
+                pools.read(pools.empty(pool), visits)
                 return finish(
-                    _assembled(parts[pool], pool << batch_bits, [visits[:, 0]], step_bits)
+                    _assembled(parts[pool], pool << batch_bits, [visits.ravel()], step_bits)
                 )
 
             rules = rules_for(graph, settings, part.start, step_bits)

@@ -2,20 +2,21 @@
 
 Walkers wait in one pool for each block. It departs from the paper in three ways: a walker keeps its
 id and previous vertex, so that paths and node2vec work; it goes on through every resident block;
-and all pools spill to one file.
+and each thread spills all its pools to one file.
 """
 
 import random
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
 
 from sqlssj.graph.adjacency import Graph
 from sqlssj.graph.blocks import BlockCache, block_bytes
 from sqlssj.graph.crew import Crew, VisitSink, Worker, walker_words
-from sqlssj.graph.kernel import LOW, NONE, Rules, compiled
-from sqlssj.graph.pools import Pools
+from sqlssj.graph.kernel import LOW, NONE, Rules
+from sqlssj.graph.machine import compiled
+from sqlssj.graph.pools import Part, Pools
 from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
 
 CACHE_SHARE = 0.6
@@ -130,14 +131,10 @@ class _Scheduler:
             self._measures.steps += worker.collect_steps()
             worker.out.traffic[:] = 0
 
-    def _fill(self, worker: Worker, parts: list[Array | int]) -> int:
+    def _fill(self, worker: Worker, parts: list[Part]) -> int:
         """Reads parts into the worker's buffer, leaving some for the other workers."""
-        rows, page = 0, self._pools.page_rows
-        wanted = min(len(worker.walkers), page * max(1, len(parts) // (2 * self._crew.size)))
-        with suppress(IndexError):
-            while rows + page <= wanted:
-                rows += self._pools.read(parts.pop(), worker.walkers[rows:])
-        return rows
+        share = self._pools.page_rows * max(1, len(parts) // self._crew.size)
+        return self._pools.read(parts, worker.walkers[:share])
 
     def _leave(self, worker: int, walkers: Array, homes: Array) -> None:
         if self._synchronous:

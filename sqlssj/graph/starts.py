@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow
 
 from sqlssj.errors import InputError, UsageError
-from sqlssj.graph.edges import trimmed, with_header_as_row
+from sqlssj.graph.edges import id_type, trimmed, with_header_as_row
 from sqlssj.graph.job import Job
 from sqlssj.graph.settings import Array
 from sqlssj.quoting import identifier
 from sqlssj.tables.inputs import Source
-from sqlssj.tables.table import describe
 
 log = logging.getLogger("sqlssj")
 
@@ -53,8 +52,7 @@ def _of_table(job: Job, role: str, source: Source) -> Array:
 
 
 def _numbers(job: Job, role: str, select: str, label: str | None) -> Array:
-    job.flush()
-    kind = describe(job.con, "FROM vertices")["id"]
+    kind = id_type(job)
     match = f"vertices.id = TRY_CAST(given.id AS {kind})"
     if kind.endswith(("INT", "INTEGER")):  # the cast would round 1.6 to vertex 2
         match += " AND vertices.id::DOUBLE = TRY_CAST(given.id AS DOUBLE)"

@@ -8,7 +8,8 @@ import numpy as np
 from sqlssj.graph.adjacency import Graph
 from sqlssj.graph.blocks import whole_view
 from sqlssj.graph.crew import Crew, Worker, rules_for
-from sqlssj.graph.kernel import LOW, compiled, mix, prefetch
+from sqlssj.graph.kernel import LOW
+from sqlssj.graph.machine import compiled, mix, prefetch
 from sqlssj.graph.pools import Pools
 from sqlssj.graph.scheduler import VISIT_POOL_SHARE, fits, walk_in_blocks
 from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
@@ -107,9 +108,9 @@ def _in_blocks(
             pools.add(worker, visits.reshape(-1, 1), visits & _VERTEX_POOLS - 1)
 
         def count(worker: int, pool: int) -> None:
-            page = np.empty((pools.page_rows, 1), np.int64)
-            for each in pools.empty(pool):
-                tallies[worker].add(part.start, page[: pools.read(each, page), 0])
+            parts, visits = pools.empty(pool), np.empty((4 * pools.page_rows, 1), np.int64)
+            while rows := pools.read(parts, visits):
+                tallies[worker].add(part.start, visits[:rows].ravel())
 
         rules = rules_for(graph, settings, part.start, 0)
         walk_in_blocks(graph, settings, rules, len(part), resources, crew, keep)
@@ -117,7 +118,7 @@ def _in_blocks(
 
     # This many walks make a round's loads cheap beside its steps; more would only take disk.
     round_size = min(max(graph.arcs // 2, 2**20), 2**31)
-    with closing(Pools(_VERTEX_POOLS, 1, crew.size, resources.share(VISIT_POOL_SHARE))) as pools:
+    with Pools(_VERTEX_POOLS, 1, crew.size, resources.share(VISIT_POOL_SHARE)) as pools:
         for part in pieces(range(walks), round_size):
             take_round(part, pools)
         resources.measures.spilled_bytes += pools.spilled_bytes

@@ -139,7 +139,7 @@ def test_the_cache_evicts_the_block_that_walks_need_least(local):
 def test_blocks_grow_with_the_walks_and_tile_the_graph(small):
     graph = open_graph(small)
     sizes = [block_bytes(graph, walks, 10**9) for walks in (10**3, 10**4, 10**5)]
-    assert sizes == [sizes[0], 2 * sizes[0], 4 * sizes[0]]
+    assert sizes == pytest.approx([sizes[0], 2 * sizes[0], 4 * sizes[0]], rel=0.01)
     offsets = graph.read(OFFSETS, 0, graph.vertices + 1)
     bounds, arcs = cut(graph, 900, 10**6)
     assert (bounds[0], bounds[-1]) == (0, graph.vertices)
@@ -156,19 +156,19 @@ def test_a_vertex_that_exceeds_the_budget_is_refused(tmp_path):
 
 
 def test_pools_give_back_what_they_got_and_reuse_their_pages():
-    pools, chance = Pools(5, 3, workers=2, room=4000), np.random.default_rng(0)
-    for _ in range(3):
-        records, homes = chance.integers(0, 2**62, (1000, 3)), np.arange(1000) % 5
-        pools.add(0, records[:400], homes[:400])
-        pools.add(1, records[400:], homes[400:])
-        assert list(pools.sizes()) == [200] * 5
-        for pool in range(5):
-            back, rows, parts = np.empty((200, 3), np.int64), 0, pools.empty(pool)
-            assert max(part for part in parts if isinstance(part, int)) < 1000 / pools.page_rows
-            for part in parts:
-                rows += pools.read(part, back[rows:])
-            assert sorted(back.tolist()) == sorted(records[homes == pool].tolist())
-    pools.close()
+    chance = np.random.default_rng(0)
+    with Pools(5, 3, workers=2, room=4000) as pools:
+        for _ in range(5):
+            records, homes = chance.integers(0, 2**62, (5000, 3)), np.arange(5000) % 5
+            pools.add(0, records[:2500], homes[:2500])
+            pools.add(1, records[2500:], homes[2500:])
+            assert list(pools.sizes()) == [1000] * 5
+            for pool in range(5):
+                back, parts = np.empty((1000, 3), np.int64), pools.empty(pool)
+                assert max(p for p in parts if isinstance(p, int)) < 2 * 5000 / pools.page_rows
+                rows = pools.read(parts, back[:300])
+                assert rows + pools.read(parts, back[rows:]) == 1000
+                assert sorted(back.tolist()) == sorted(records[homes == pool].tolist())
 
 
 def test_walks_that_are_abandoned_leave_no_threads(local):

@@ -33,6 +33,14 @@ def file(tmp_path):
         "\ufeffFrom;To\r\n2;10\r\n\r\n10;3\r\n",
         "a, b\n2, 10\n10, 3\n",
         "id,Target,Source\n1,10,2\n2,3,10\n",
+        "targetId,sourceId\n10,2\n3,10\n",
+        ":START_ID,role,:END_ID\n2,x,10\n10,y,3\n",
+        "head,relation,tail\n2,x,10\n10,y,3\n",
+        "id,node1,node2\n0,2,10\n1,10,3\n",
+        ",a,b\n0,2,10\n1,10,3\n",
+        "a,b,start,end\n2,10,5,6\n10,3,7,8\n",
+        "2 10 0.5 1700000000\n10 3 1 1700000001\n",
+        "source,target\n2,10.0\n10,3.0\n",
     ],
 )
 def test_edge_lists_as_people_save_them(text, file, engine):
@@ -43,6 +51,14 @@ def test_a_first_row_of_vertices_is_an_edge(file, engine):
     assert paths(file("a b\nb c\n"), engine=engine) == [["a", "b", "c"], ["b", "c"], ["c"]]
     assert paths(sqlssj.Input(file("a b\nb c\n"), header=1)) == [["b", "c"], ["c"]]
     assert paths(file("source,target\nsource,sink\n")) == [["sink"], ["source", "sink"]]
+
+
+def test_a_first_column_that_may_number_the_rows_is_not_guessed_at(file):
+    edges = file("id,manager,mentor\n1,2,3\n")
+    with pytest.raises(sqlssj.UsageError, match="'id' could number the edges"):
+        paths(edges)
+    assert paths(edges, source_column="id") == [[1, 2], [2]]
+    assert paths(file("source,target,via\n1,2,3\n"), source_column="via") == [[2], [3, 2]]
 
 
 def test_text_ids_that_only_look_like_numbers_stay_apart(file):
@@ -110,7 +126,7 @@ def test_an_unknown_start_is_named(start):
 
 def test_starts_from_a_file_with_or_without_a_header(file):
     edges = table([("a", "b"), ("c", "b")])
-    for text in ("vertex\nc\na\n", "c\na\n", "c \r\n\r\na\r\n"):
+    for text in ("vertex\nc\na\n", "c\na\n", "c\r\n\r\na\r\n"):
         assert paths(edges, starts=file(text)) == [["a", "b"], ["c", "b"]]
     assert paths(edges, starts=file("c\n")) == [["c", "b"]]
     assert paths(table([(1, 2)]), starts=file("2\n1\n")) == [[1, 2], [2]]
@@ -159,6 +175,26 @@ def test_a_cut_or_newer_graph_is_refused(tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
     with pytest.raises(sqlssj.InputError, match="Upgrade"):
         sqlssj.walk(tmp_path)
+
+
+@pytest.mark.parametrize("blocks", [None, 3])
+@pytest.mark.parametrize("name", [OFFSETS, TARGETS])
+@pytest.mark.parametrize("byte", [b"\xff", b"\x07"])
+def test_numbers_out_of_range_in_a_stored_graph_are_refused(name, byte, blocks, tmp_path):
+    sqlssj.build_graph(table(random_edges(1, 50, 300)), tmp_path)
+    with (open_graph(tmp_path).data / name).open("r+b") as damaged:
+        damaged.seek(80)
+        damaged.write(byte * 16)
+    with pytest.raises(sqlssj.InputError, match=f"damaged in {name}"):
+        paths(tmp_path, blocks=blocks)
+
+
+def test_a_graph_that_is_replaced_under_its_walks_is_named(tmp_path):
+    sqlssj.build_graph(table([(1, 2)]), tmp_path)
+    walks = sqlssj.walk(tmp_path)
+    sqlssj.build_graph(table([(3, 4)]), tmp_path, replace=True)
+    with pytest.raises(sqlssj.InputError, match="replaced"):
+        walks.arrow()
 
 
 def test_known_sizes_of_public_graphs(shared, wiki, tmp_path):

@@ -2,14 +2,21 @@
 -- Reads:  edge_list(source, target), split anyhow
 -- Makes:  endpoints(id)
 CREATE VIEW endpoints AS
-SELECT unnest([source, target]) AS id
-FROM edge_list;
+SELECT source AS id FROM edge_list
+UNION ALL
+SELECT target FROM edge_list;
+
+-- Integer ids in a range of up to 2^22 then index an array, and are not hashed.
+SET SESSION perfect_ht_threshold = 22;
 
 -- Reads:  endpoints(id), split by id
 -- Makes:  ids(id)
 CREATE TABLE ids AS
-SELECT DISTINCT id
-FROM endpoints;
+SELECT id
+FROM endpoints
+GROUP BY id;
+
+RESET SESSION perfect_ht_threshold;
 
 -- Vertices are numbered in the order of their ids, so the order of the rows does not matter.
 -- Reads:  ids(id), whole
