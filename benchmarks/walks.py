@@ -130,17 +130,14 @@ def files() -> None:
             ["job", "seconds", "peak MB", "share of ensmallen's time", "target"],
             rows(Path(out)),
         )
-    print(
-        f"\nOf ensmallen's time, {report['loading'] + report['seconds']:.1f} s follow its import."
-    )
+    print(f"\nAfter its import, ensmallen takes {report['loading'] + report['seconds']:.1f} s.")
 
 
 def assert_same_files(one: Path, other: Path) -> None:
-    query = (
-        "SELECT count(*), count_if(a = b) FROM read_parquet(?) a POSITIONAL JOIN read_parquet(?) b"
-    )
-    [(rows, alike)] = duckdb.execute(query, [str(one), str(other)]).fetchall()
-    assert rows == alike
+    query = """
+        SELECT count_if(one IS DISTINCT FROM other)
+        FROM read_parquet(?) AS one POSITIONAL JOIN read_parquet(?) AS other"""
+    assert duckdb.execute(query, [str(one), str(other)]).fetchall() == [(0,)]
 
 
 def assert_on_edges(walks: Path, edges: Path) -> None:

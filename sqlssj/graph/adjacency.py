@@ -92,21 +92,26 @@ def open_graph(folder: str | PathLike[str]) -> Graph:
     return Graph(contents.data, **contents.facts)
 
 
-def write_adjacency(data: Path, vertices: int, batches: Iterable[list[Array]]) -> int:
-    """Stores sorted columns of sources, targets and perhaps weights. Gives the number of arcs."""
-    arcs = begun = 0  # `begun` counts the vertices whose offset is written
+def append_adjacency(
+    data: Path, vertices: range, before: int, batches: Iterable[list[Array]]
+) -> int:
+    """Stores the arcs of these vertices after `before` others, and gives their number.
+
+    A batch is sorted columns of sources, targets and perhaps weights.
+    """
+    arcs, begun = before, vertices.start  # `begun` counts the vertices whose offset is written
     with (
-        (data / OFFSETS).open("wb") as offsets,
-        (data / TARGETS).open("wb") as targets,
-        (data / WEIGHTS).open("wb") as weights,
+        (data / OFFSETS).open("ab") as offsets,
+        (data / TARGETS).open("ab") as targets,
+        (data / WEIGHTS).open("ab") as weights,
     ):
         for source, target, *sums in _merged(batches):
             _write_offsets(offsets, range(begun, source[-1] + 1), source, arcs)
             targets.write(target.astype(TYPES[TARGETS], copy=False).data)
             weights.writelines(each.astype(TYPES[WEIGHTS], copy=False).data for each in sums)
             arcs, begun = arcs + len(source), int(source[-1]) + 1
-        _write_offsets(offsets, range(begun, vertices + 1), np.empty(0, np.int32), arcs)
-    return arcs
+        _write_offsets(offsets, range(begun, vertices.stop), np.empty(0, np.int32), arcs)
+    return arcs - before
 
 
 def _write_offsets(file: IO[bytes], vertices: range, sources: Array, before: int) -> None:

@@ -5,18 +5,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack
 
-import numpy as np
-
 from sqlssj.engine.result import Result
-from sqlssj.engine.steps import Drop, Step
+from sqlssj.engine.steps import Step
 from sqlssj.errors import UsageError
-from sqlssj.graph.adjacency import FORMAT, VERTICES, Graph, open_graph, write_adjacency
+from sqlssj.graph.adjacency import FORMAT, VERTICES, Graph, open_graph
 from sqlssj.graph.edges import read_edges
 from sqlssj.graph.job import GraphOptions, Job
+from sqlssj.graph.sorting import SORT_BYTES_PER_ROW, store_moves
 from sqlssj.tables.inputs import Source, as_input
 from sqlssj.tables.writing import write_table
 
 Direction = Literal["out", "in", "both"]
+
+_JOIN_BYTES = 64  # for each row of a hash table, beside its key
+_MOST_ARRAY_BITS = 24
 
 
 def build_graph(
@@ -51,8 +53,9 @@ def adjacency_script(
         raise UsageError("A stored graph is walked without SQL. Give the edge table instead.")
     with Job(**options) as job:
         read_edges(job, edges, *job.end_columns, weight)
-        job.include("queries/graph/steps/numbered_edges.sql")
-        return job.script(_sorting(job, "both" if undirected else "out", weight))
+        job.include_steps("numbered_edges")
+        _issue_moves(job, "both" if undirected else "out", weight)
+        return job.script(job.all_but_last("adjacency"))
 
 
 def graph_to_walk(job: Job, edges: Source, undirected: bool, weight: str | None) -> Graph:
@@ -79,19 +82,9 @@ def unweighted_graph(job: Job, edges: Source, direction: Direction) -> Graph:
         for sources, targets in graph.arc_chunks(job.chunk_rows):
             add({"source": sources, "target": targets})
     data = scratch_folder(job)
-    arcs = store_sorted(job, _sorting(job, direction, None), data, graph.vertices)
+    _issue_moves(job, direction, None)
+    arcs = store_moves(job, data, graph.vertices, 2 * graph.arcs)
     return replace(graph, data=data, arcs=arcs, undirected=direction == "both")
-
-
-def store_sorted(job: Job, step: Step, data: Path, vertices: int) -> int:
-    """Streams the sorted arcs of `step` into the folder `data`, and gives their number."""
-
-    def store(select: str) -> int:
-        with job.con.sql(select).to_arrow_reader(job.chunk_rows) as batches:
-            columns = ([np.from_dlpack(column) for column in batch.columns] for batch in batches)
-            return write_adjacency(data, vertices, columns)
-
-    return job.evaluate((step,), store, int)
 
 
 def _stored(job: Job, edges: Source) -> Graph | None:
@@ -111,20 +104,29 @@ def scratch_folder(job: Job) -> Path:
 
 
 def _build(job: Job, edges: Source, data: Path, direction: Direction, weight: str | None) -> Graph:
-    edges_stored = read_edges(job, edges, *job.end_columns, weight)
+    slots = job.sql_memory // (_JOIN_BYTES * job.sql_threads)
+    job.set(array_bits=min(slots.bit_length() - 1, _MOST_ARRAY_BITS))
+    read_edges(job, edges, *job.end_columns, weight)
     vertices, id_bytes = job.fetch_row(
         "SELECT count(*), greatest(8, 4 + avg(strlen(id::VARCHAR)))::INTEGER FROM vertices"
     )
     write_table(job.database, "FROM vertices ORDER BY vertex", data / VERTICES)
-    job.include("queries/graph/steps/numbered_edges.sql")
-    arcs = store_sorted(job, _sorting(job, direction, weight), data, vertices)
-    job.issue(*[Drop("edge_list")] * edges_stored, *[Drop("heaviest")] * (weight is not None))
-    job.flush()
+    [rows] = job.fetch_row("SELECT count(*) FROM edge_list")
+    rows *= 1 + (direction == "both")
+    # DuckDB can spill one operator in little memory, but not several of one query.
+    apart = rows * SORT_BYTES_PER_ROW + 2 * vertices * (id_bytes + _JOIN_BYTES) > job.sql_memory
+    job.include_steps("numbered_edges", stored=apart)
+    _issue_moves(job, direction, weight, apart)
+    arcs = store_moves(job, data, vertices, rows)
+    job.free("edge_list", "half_numbered_edges", "numbered_edges", "arcs", "heaviest")
     job.stats.plan.update(vertices=vertices, arcs=arcs)
     return Graph(data, vertices, arcs, direction == "both", weight, id_bytes)
 
 
-def _sorting(job: Job, direction: Direction, weight: str | None) -> Step:
+def _issue_moves(job: Job, direction: Direction, weight: str | None, apart: bool = False) -> None:
     job.set(direction=direction)
-    job.include("queries/graph/steps/arcs.sql")
-    return job.all_but_last("adjacency" if weight is None else "weighted_adjacency")
+    job.include_steps("arcs")
+    if weight is None:
+        job.include_steps("moves")
+    else:
+        job.include_steps("weighted_moves", stored=apart)

@@ -10,11 +10,13 @@ from typing import Unpack
 import numpy as np
 
 from sqlssj.engine.result import Result
+from sqlssj.engine.steps import ANYHOW, Step
 from sqlssj.graph.adjacency import OFFSETS, TARGETS, Graph
-from sqlssj.graph.building import graph_to_walk, scratch_folder, store_sorted
+from sqlssj.graph.building import graph_to_walk, scratch_folder
 from sqlssj.graph.job import GraphOptions, Job
 from sqlssj.graph.paths import Paths, walk_paths
 from sqlssj.graph.settings import MOST_STEPS, Array, WalkSettings, check_count, pieces
+from sqlssj.graph.sorting import store_moves
 from sqlssj.tables.inputs import Source
 
 log = logging.getLogger("sqlssj")
@@ -52,11 +54,12 @@ def dominate(
         walks = each * graph.vertices
         check_count("The number of walks", walks, 1, MOST_WALKS)
         job.resources.less(walks // 8, "The walks' marks")
-        with job.walking("walks"), job.spooling("visits") as add:
+        with job.walking("walks"), job.spooling("hits") as add:
             for rows in walk_paths(graph, settings, range(walks), job.resources, _visits):
                 add(rows)
+        job.issue(Step("moves", "FROM hits", {"hits": ANYHOW}, view=True))
         data = scratch_folder(job)
-        hits = store_sorted(job, job.all_but_last("hits"), data, graph.vertices)
+        hits = store_moves(job, data, graph.vertices, walks * (steps + 1))
         with job.walking("picks"):
             picks = _Cover(Graph(data, graph.vertices, hits), walks, job.chunk_rows).picks(top_k)
         if len(picks) < top_k:
@@ -71,8 +74,9 @@ def dominate(
 
 
 def _visits(paths: Paths) -> dict[str, Array]:
+    """Arcs from vertices to the walks that hit them."""
     walks = np.arange(paths.walks.start, paths.walks.stop, dtype=np.int32)
-    return {"vertex": paths.vertices, "walk": np.repeat(walks, np.diff(paths.offsets))}
+    return {"source": paths.vertices, "target": np.repeat(walks, np.diff(paths.offsets))}
 
 
 class _Cover:

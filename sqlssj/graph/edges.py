@@ -23,20 +23,20 @@ _INTEGER = re.compile(r" *(?P<plain>0|-?[1-9]\d*)(?P<pointed>\.0)? *")
 
 def read_edges(
     run: Run, edges: Source, source: str | None, target: str | None, weight: str | None
-) -> bool:
-    """Makes `edge_list` and `vertices`. Tells whether `edge_list` is a table, and not a view."""
+) -> None:
+    """Makes `edge_list` and `vertices`."""
     table = run.read(edges, "edges")
     ends, guessed = end_columns(table, source, target, weight)
     run.source("edge_rows", _projected(run, table, ends, weight))
-    stored = not table.untyped.isdisjoint(ends)
-    if stored:
+    if not table.untyped.isdisjoint(ends):
         _parse_ids(run)
     else:
         run.issue(Step("edge_list", "FROM edge_rows", {"edge_rows": ANYHOW}, view=True))
     run.include("queries/graph/steps/vertices.sql")
     if guessed and (whole := with_header_as_row(run, table, ends)):
         run.issue(Drop("edge_list"))
-        return read_edges(run, whole, source, target, weight)
+        read_edges(run, whole, source, target, weight)
+        return
     if guessed and len(table.columns) > 2 + (weight is not None):
         log.warning(
             "%s: edges go from %r to %r. To change that, use %s.", table.label, *ends, OPTIONS
@@ -47,7 +47,6 @@ def read_edges(
             "use --read header=none.", table.label, *ends,
         )  # fmt: skip
     _check(run, table, ends, weight)
-    return stored
 
 
 def with_header_as_row(run: Run, table: Table, names: list[str]) -> Source | None:

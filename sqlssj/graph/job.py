@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from types import TracebackType
 from typing import Any, Unpack
 
 from sqlssj.engine import step_files
@@ -11,14 +12,15 @@ from sqlssj.engine.options import RunOptions, memory_bytes
 from sqlssj.engine.progress import showing
 from sqlssj.engine.run import Run
 from sqlssj.engine.stats import StepStats
-from sqlssj.engine.steps import Step
+from sqlssj.engine.steps import Drop, Step
 from sqlssj.errors import InputError, ResourceError
 from sqlssj.graph.settings import Resources
 from sqlssj.graph.spool import Batch, Spool
 
 # DuckDB holds more than it counts, and cannot sort or join at all in much less than the floor.
 SQL_SHARE = 0.6
-SQL_FLOOR = 48 * 10**6
+SQL_OVERHEAD = 36 * 10**6
+SQL_FLOOR = 40 * 10**6
 SQL_BYTES_PER_THREAD = 64 * 10**6
 
 
@@ -43,19 +45,43 @@ class Job(Run):
             "SELECT current_setting('memory_limit'), current_setting('threads')"
         ).fetchall()[0]
         if (memory := options.get("memory")) is None:
-            self.resources = replace(resources, memory=memory_bytes(limit) // 2, threads=threads)
-            return
-        self.resources = replace(resources, memory=memory_bytes(memory), threads=threads)
-        for_sql = max(self.resources.share(SQL_SHARE), SQL_FLOOR)
-        self.con.execute(
-            f"SET memory_limit = '{for_sql}B'; "
-            f"SET threads = {min(threads, max(1, for_sql // SQL_BYTES_PER_THREAD))}"
-        )
+            self.sql_memory, self.sql_threads = memory_bytes(limit), int(threads)
+            budget = self.sql_memory // 2
+        else:
+            budget = memory_bytes(memory)
+            share = min(budget * SQL_SHARE, budget - SQL_OVERHEAD)
+            self.sql_memory = max(int(share), SQL_FLOOR)
+            self.sql_threads = min(threads, max(1, self.sql_memory // SQL_BYTES_PER_THREAD))
+            self.con.execute(
+                f"SET memory_limit = '{self.sql_memory}B'; SET threads = {self.sql_threads}; "
+                "SET enable_external_file_cache = false; SET streaming_buffer_size = '1MB'"
+            )
+        self.resources = replace(resources, memory=budget, threads=threads)
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        with _file_faults():
+            super().__exit__(kind, error, traceback)
 
     @property
     def chunk_rows(self) -> int:
         """How many rows of a few numbers to hold at a time, as they pass to or from SQL."""
         return min(max(self.resources.memory // 1000, 2**10), 2**18)
+
+    def include_steps(self, name: str, stored: bool = False) -> None:
+        """Issues a step file. If `stored`, its views are made as tables."""
+        for each in step_files.load(f"queries/graph/steps/{name}.sql"):
+            self.issue(replace(each, view=False) if stored and isinstance(each, Step) else each)
+
+    def free(self, *names: str) -> None:
+        """Drops those of these steps that were last issued as tables."""
+        made = {each.name: each for each in self._issued if isinstance(each, Step)}
+        self.issue(*(Drop(name) for name in names if name in made and not made[name].view))
+        self.flush()
 
     def all_but_last(self, name: str) -> Step:
         """Issues a step file's statements but for the last, which it gives."""
@@ -81,16 +107,22 @@ class Job(Run):
         with ExitStack() as stack:
             if self._options.get("progress"):
                 stack.enter_context(showing(lambda: f"{name}: {measures.steps:,} steps", start))
-            try:
+            with _file_faults():
                 yield
-            except FileNotFoundError as error:
-                raise InputError(
-                    "The stored graph was replaced or removed while in use. Run this again."
-                ) from error
-            except OSError as error:
-                raise ResourceError(
-                    f"Cannot write scratch files: {error.strerror or error}. "
-                    "Free some disk, or set TMPDIR to a larger one."
-                ) from error
         self.stats.steps.append(StepStats(name, time.perf_counter() - start))
         self.stats.plan.update(measures.report())
+
+
+@contextmanager
+def _file_faults() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(
+            "The stored graph was replaced or removed while in use. Run this again."
+        ) from error
+    except OSError as error:
+        raise ResourceError(
+            f"Cannot write scratch files: {error.strerror or error}. "
+            "Free some disk, or set TMPDIR to a larger one."
+        ) from error

@@ -47,7 +47,8 @@ class Pools(ExitStack):
         self._lock = threading.Lock()
         self._files = np.empty(workers, np.int32)
         for worker in range(workers):
-            self._files[worker] = self.enter_context(tempfile.TemporaryFile()).fileno()
+            file = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._files[worker] = file.fileno()
 
     def sizes(self) -> Array:
         sizes: Array = self._filled.sum(axis=0) + self._paged

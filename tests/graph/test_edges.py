@@ -5,7 +5,7 @@ import pyarrow
 import pytest
 
 import sqlssj
-from sqlssj.graph.adjacency import OFFSETS, TARGETS, WEIGHTS, open_graph, write_adjacency
+from sqlssj.graph.adjacency import OFFSETS, TARGETS, WEIGHTS, append_adjacency, open_graph
 from tests.conftest import ROOT
 from tests.graph.oracles import graphlet_counts, neighbours, random_edges, table
 
@@ -139,7 +139,7 @@ def test_the_adjacency_is_the_same_for_any_batches(batch, tmp_path):
     rows = sorted((a, b, 1 + place) for place, (a, b) in enumerate(random_edges(1, 20, 150)))
     columns = np.array(rows).T
     batches = (list(columns[:, at : at + batch]) for at in range(0, len(rows), batch))
-    arcs = write_adjacency(tmp_path, 25, batches)
+    arcs = append_adjacency(tmp_path, range(26), 0, batches)
     offsets, weights = (np.fromfile(tmp_path / name, "<i8") for name in (OFFSETS, WEIGHTS))
     targets, out = np.fromfile(tmp_path / TARGETS, "<i4"), neighbours(rows)
     assert (len(offsets), offsets[-1], len(targets)) == (26, arcs, arcs)
@@ -147,6 +147,21 @@ def test_the_adjacency_is_the_same_for_any_batches(batch, tmp_path):
         own = slice(*offsets[vertex : vertex + 2])
         stored = zip(targets[own], np.diff(weights[own], prepend=0), strict=True)
         assert list(stored) == sorted(out.get(vertex, {}).items())
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_a_build_in_stages_and_passes_stores_the_same(weight, tmp_path, monkeypatch, engine):
+    edges = table(random_edges(3, 9000, 30_000, weighted=True))
+    options = {"undirected": True, "weight": weight, "engine": engine}
+    sqlssj.build_graph(edges, tmp_path / "roomy", **options)
+    for module in ("building", "sorting"):
+        monkeypatch.setattr(f"sqlssj.graph.{module}.SORT_BYTES_PER_ROW", 100_000)
+    built = sqlssj.build_graph(edges, tmp_path / "tight", memory="80MB", **options)
+    assert built.stats.plan["sorting passes"] > 3
+    assert "numbered_edges" in [step.step for step in built.stats.steps]
+    roomy, tight = (open_graph(tmp_path / name).data for name in ("roomy", "tight"))
+    for name in (OFFSETS, TARGETS, WEIGHTS):
+        assert (tight / name).read_bytes() == (roomy / name).read_bytes()
 
 
 def test_a_stored_graph_stands_for_its_edges(tmp_path, engine):

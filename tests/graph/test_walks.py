@@ -170,10 +170,12 @@ def test_text_refuses_an_id_that_is_not_one_word(name, tmp_path):
 def test_a_callers_connection_is_left_as_it_was():
     con = duckdb.connect()
     con.execute("SET preserve_insertion_order = false")
+    settings = con.sql("FROM duckdb_settings()").fetchall()
     edges = random_edges(5, 50, 300, weighted=True)
     assert paths(edges, weight="weight", connection=con) == paths(edges, weight="weight")
     assert sqlssj.ppr(table(edges), source=0, walks=100, connection=con).count()
     assert con.sql("SHOW ALL TABLES").fetchall() == []
+    assert con.sql("FROM duckdb_settings()").fetchall() == settings
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ SELECT source AS id FROM edge_list
 UNION ALL
 SELECT target FROM edge_list;
 
--- Integer ids in a range of up to 2^22 then index an array, and are not hashed.
-SET SESSION perfect_ht_threshold = 22;
+-- Integer ids in a range of up to 2^array_bits then index an array, and are not hashed.
+SET SESSION perfect_ht_threshold = coalesce(getvariable('array_bits'), 22);
 
 -- Reads:  endpoints(id), split by id
 -- Makes:  ids(id)

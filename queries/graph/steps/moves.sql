@@ -1,0 +1,5 @@
+-- Reads:  arcs(source, target), split anyhow
+-- Makes:  moves(source, target)
+CREATE VIEW moves AS
+SELECT source, target
+FROM arcs;
