@@ -12,7 +12,6 @@ from typer import Argument, Option
 import sqlssj
 from sqlssj.cli import render
 from sqlssj.cli.options import Common, assignments, new_app, with_common
-from sqlssj.errors import UsageError
 from sqlssj.store.layouts import FORMATS, PARTITIONS, SCHEMAS
 
 if TYPE_CHECKING:
@@ -133,8 +132,6 @@ def query(
     """Run a SPARQL 1.1 query."""
     from sqlssj.store.bindings import typed_term
 
-    if common.sql and not common.stage and not Path(store).expanduser().is_dir():
-        raise UsageError("The script needs lasting tables. Add --stage DIR, or load a store first.")
     bindings = {name: typed_term(text) for name, text in assignments(bind, "--bind").items()}
     options: dict[str, Any] = dict(common.run_options())
     threads, memory = options.pop("threads"), options.pop("memory")

@@ -41,6 +41,9 @@ def grouped(plan: Plan, node: Group, relation: Relation, keys: Sequence[Variable
     order = ""
     if node.order:
         relation, order = ordering(plan, plan.single(relation), node.order)
+    counts_only = all(each.name == "count" and not each.distinct for _, each in node.aggregates)
+    if summing := plan.distributed and counts_only:
+        relation = _partly_counted(plan, node, relation, keys, arguments)
     relation = plan.gathered(relation, keys)
 
     columns = {key: relation.columns[key].bare() for key in keys if key in relation.columns}
@@ -49,7 +52,11 @@ def grouped(plan: Plan, node: Group, relation: Relation, keys: Sequence[Variable
     for key in columns:
         rows = min(relation.rows, rows * relation.spread(key))
     for name, aggregate in node.aggregates:
-        if name in arguments:
+        if summing:
+            columns[name] = replace(
+                _count(""), parts={"native": f"coalesce(sum({relation.columns[name].sql}), 0)"}
+            )
+        elif name in arguments:
             only = f" FILTER ({relation.columns[firsts[name]].sql})" if name in firsts else ""
             value = relation.columns.get(arguments[name], ERROR)
             columns[name] = _aggregated(plan, aggregate, value, only, order)
@@ -123,6 +130,24 @@ def _with_first_marks(
             "boolean", f"row_number() OVER ({same and f'PARTITION BY {same}'}) = 1"
         )
     return plan.extended(relation, marks, "first_of_each"), firsts
+
+
+def _partly_counted(
+    plan: Plan,
+    node: Group,
+    relation: Relation,
+    keys: Sequence[Variable],
+    arguments: dict[Variable, Variable],
+) -> Relation:
+    """The counts of each group within each partition."""
+    columns = {key: relation.columns[key].bare() for key in keys if key in relation.columns}
+    for name, _ in node.aggregates:
+        columns[name] = _count(
+            relation.columns.get(arguments[name], ERROR).sql if name in arguments else "*"
+        )
+    columns[plan.fresh("rows")] = _count("*")
+    counts = replace(relation, columns=columns, name="partial_counts")
+    return plan.seal(counts, "\nGROUP BY ALL\nHAVING count(*) > 0")
 
 
 def _count(what: str) -> Value:

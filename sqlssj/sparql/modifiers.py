@@ -57,6 +57,11 @@ def modified(
         )
         return relation.restricted(f"{relation.columns[position].sql} > {node.offset}{last}"), order
     relation, clause = ordering(plan, plan.single(relation), order)
+    if plan.distributed and node.limit is not None:
+        leading = f"\n{clause}\nLIMIT {node.offset + node.limit}"
+        relation, clause = ordering(
+            plan, plan.seal(replace(relation, name="leading"), leading), order
+        )
     clauses = [
         clause,
         node.limit is not None and f"LIMIT {node.limit}",

@@ -67,8 +67,11 @@ NOTHING = Relation({}, where=("false",), name="nothing")
 
 
 class Plan:
-    def __init__(self, source: Source) -> None:
+    """If it is `distributed`, each partition drops what rows it can before they are moved."""
+
+    def __init__(self, source: Source, distributed: bool = False) -> None:
         self.source = source
+        self.distributed = distributed
         self.steps: dict[str, Step] = {}
         self._ids: dict[Term, int] = {}
         self._columns: dict[Variable, str] = {}
@@ -78,7 +81,6 @@ class Plan:
     def look_up(self, terms: Iterable[Term]) -> None:
         """Fetches ids in one pass over the dictionary."""
         if missing := set(terms).difference(self._ids):
-            self._ids |= dict.fromkeys(missing, ABSENT)
             self._ids |= self.source.ids(missing)
 
     def id(self, term: Term | None) -> int:
@@ -165,7 +167,11 @@ class Plan:
         )
 
     def distinct(self, relation: Relation) -> Relation:
-        relation = self.gathered(relation, relation.columns)
+        if self.distributed:
+            relation = self._without_repeats(relation)
+        return self._without_repeats(self.gathered(relation, relation.columns))
+
+    def _without_repeats(self, relation: Relation) -> Relation:
         columns = {variable: value.bare() for variable, value in relation.columns.items()}
         rows = 1.0
         for variable in columns:

@@ -43,13 +43,14 @@ def compile_query(
     bindings: Mapping[Variable, Term],
     default_graph: Term | None = None,
     union_graph: bool = False,
+    distributed: bool = False,
 ) -> Solutions:
     """Unless the query has FROM, it reads `default_graph`, or the merge of all, or the default."""
     select = (bind_initially(query, bindings) if bindings else query).select
     if query.form == "ASK":
         select = replace(select, order=(), limit=0 if select.limit == 0 else 1)
     select = replace(select, pattern=optimise(select.pattern))
-    plan = Plan(source)
+    plan = Plan(source, distributed)
     graphs = (*query.dataset.default, *query.dataset.named) if query.dataset else ()
     plan.look_up(
         [*_constants(select), *graphs, *(n for n in query.described if isinstance(n, Term))]

@@ -69,7 +69,7 @@ class Source(Protocol):
         """Whether every integer has at most 64 bits."""
 
     def ids(self, terms: Collection[Term]) -> Mapping[Term, int]:
-        """The ids of those terms that the store holds."""
+        """Each term's id, or ABSENT."""
 
     def profile(self, predicate: int | None) -> Profile | None:
         """None if the term is no predicate."""

@@ -232,9 +232,11 @@ def applied(function: Callable[..., Value], arguments: Sequence[Value]) -> Value
         return result
     [(part, sql)] = result.parts.items()
     named = {}
+    # TRY does not allow a volatile function or an aggregate inside it. If one argument is named,
+    # all are, because DuckDB's time to bind a lambda doubles with each that is nested in it.
+    naming = any(sql.count(mark) > (0 if each.volatile else 1) for mark, each in marks.items())
     for mark, argument in marks.items():
-        # TRY does not allow a volatile function or an aggregate inside it.
-        if sql.count(mark) > (0 if argument.volatile else 1):
+        if naming and mark in sql:
             named[name := f"arg{mark[1:-1]}"] = argument.sql
             sql = sql.replace(mark, name)
         else:

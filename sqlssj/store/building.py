@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlssj.engine.run import Run
 from sqlssj.engine.steps import Step
 from sqlssj.sparql.source import DEFAULT_GRAPH
-from sqlssj.store.catalog import STORE, Catalog
+from sqlssj.store.catalog import STORE, Catalog, Statistics
 from sqlssj.store.documents import Document
 from sqlssj.store.encoding import encode
 from sqlssj.store.layouts import Layout
@@ -35,12 +35,15 @@ def build(
     with STORE.writing(store, replace or add) as draft:
         if add and STORE.holds(store):
             old = _read_back(run, store, "old_")
-            layout, earlier = old.layout, old.statistics.documents
+            layout, statistics = old.layout, encode(run, documents, graph, old.statistics.documents)
         else:
-            run.issue(*(Step(name, select, view=True) for name, select in _NO_OLD_ROWS.items()))
-            layout, earlier = Layout(), 0
-        statistics = encode(run, documents, graph, earlier)
+            layout, statistics = Layout(), encode_new(run, documents, graph)
         draft.facts = write_layout(run, statistics, layout.changed(*choices), draft.data).to_json()
+
+
+def encode_new(run: Run, documents: Sequence[Document], graph: str | None) -> Statistics:
+    run.issue(*(Step(name, select, view=True) for name, select in _NO_OLD_ROWS.items()))
+    return encode(run, documents, graph, 0)
 
 
 def convert(run: Run, source: Path, store: Path, choices: Choices, replace: bool) -> None:

@@ -1,6 +1,7 @@
 """What a store's manifest says of its data and of the files that hold it."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from sqlssj.tables.folders import FolderFormat
 STORE = FolderFormat("RDF store", 1)
 SHARED = 0  # in place of a predicate or class: those that have no table or file of their own
 BOUND_CHARACTERS = 200
+_PLAIN = re.compile(r"\w+(/[\w=-]+)*(\.\w+)?")
 
 
 class Partition(NamedTuple):
@@ -77,6 +79,17 @@ class Catalog:
 
     @classmethod
     def from_json(cls, facts: dict[str, Any]) -> Self:
+        """Raises KeyError, TypeError or ValueError unless the facts are a catalog's."""
+        _check_plain(
+            {
+                **facts,
+                "term_bounds": [],
+                "statistics": {
+                    **facts["statistics"],
+                    "iris": [*facts["statistics"]["iris"].values()],
+                },
+            }
+        )
         profiles = {
             each["predicate"]: Profile(
                 each["rows"],
@@ -94,3 +107,12 @@ class Catalog:
         statistics = Statistics(**{**facts["statistics"], "profiles": profiles})
         layout = Layout(**facts["layout"])
         return cls(layout, statistics, facts["buckets"], tables, facts["term_bounds"])
+
+
+def _check_plain(fact: object) -> None:
+    """Names and numbers go into SQL and paths as they are, and a store may be a stranger's."""
+    if isinstance(fact, dict | list):
+        for each in [*fact, *fact.values()] if isinstance(fact, dict) else fact:
+            _check_plain(each)
+    elif isinstance(fact, str) and not _PLAIN.fullmatch(fact):
+        raise ValueError(fact)

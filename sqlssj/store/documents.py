@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Union
+from xml.parsers import expat
 
 from sqlssj.errors import InputError, UsageError, suggestion
 from sqlssj.tables.files import find_files
@@ -82,13 +83,20 @@ def rewritten(workspace: Workspace, document: Document) -> Document:
     syntax = pyoxigraph.RdfFormat.from_extension(document.syntax)
     copy = workspace.scratch_file("lines")
     with open_bytes(document.path) as stream:
+        text = _Xml(stream) if document.syntax == "rdf" else _Utf8(stream)
         try:
-            quads = pyoxigraph.parse(_Utf8(stream), syntax, base_iri=document.base)  # type: ignore[arg-type]
+            quads = pyoxigraph.parse(text, syntax, base_iri=document.base)  # type: ignore[arg-type]
             pyoxigraph.serialize(quads, copy, pyoxigraph.RdfFormat.N_QUADS)
         except SyntaxError as error:
-            place = f", line {error.lineno}" if error.lineno else ""
+            line = error.lineno or text.lines
+            place = f", line {line}" if line else ""
             problem = re.sub(r"^Parser error .*?\d: ", "", error.msg)[:300]
             raise InputError(f"{document.label}{place}: {problem}") from None
+        except expat.ExpatError as error:
+            problem = expat.ErrorString(error.code)
+            raise InputError(
+                f"{document.label}, line {error.lineno}: not XML: {problem}."
+            ) from None
         except MemoryError:
             raise InputError(f"{document.label}: a term is over the limit of 16 MB.") from None
     return replace(document, path=copy, syntax="nq", rewritten=True)
@@ -96,6 +104,8 @@ def rewritten(workspace: Workspace, document: Document) -> Document:
 
 class _Utf8:
     """A stream less its byte order mark, and in UTF-8 if the mark says UTF-16."""
+
+    lines = 0  # given out, if they are counted
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -110,6 +120,27 @@ class _Utf8:
             self._waiting = self._decoder.decode(block).encode() if self._decoder else block
         block, self._waiting = self._waiting[:size], self._waiting[size:]
         return block
+
+
+class _Xml(_Utf8):
+    """Gives a line at a time, and each only once Expat has passed it.
+
+    The RDF/XML parser knows no line numbers, accepts a file that was cut short, and expands
+    entities without limit.
+    """
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(stream)
+        self._checker = expat.ParserCreate("utf-8")
+        self._inside_line = False
+
+    def read(self, size: int) -> bytes:
+        line, end, rest = super().read(size).partition(b"\n")
+        self._waiting = rest + self._waiting
+        self.lines += not self._inside_line
+        self._inside_line = not end
+        self._checker.Parse(line + end, not line + end)
+        return line + end
 
 
 def _from_rdflib(workspace: Workspace, graph: object) -> Document:

@@ -1,5 +1,6 @@
 """Runs a query's steps over a snapshot's tables."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from sqlssj.engine.failures import translated
 from sqlssj.engine.options import RunOptions
 from sqlssj.engine.run import Run
 from sqlssj.engine.steps import WHOLE, Definition, Step, fuse
@@ -28,7 +28,7 @@ class QueryTimeout(ResourceError):
 
 
 class Execution:
-    """`owner` is kept alive, since its files may be temporary."""
+    """An `owner` is given if the files are temporary, and is kept alive for their sake."""
 
     def __init__(
         self, owner: object, snapshot: Snapshot, options: RunOptions, timeout: float | None
@@ -63,9 +63,11 @@ class Execution:
             if functions := sorted(_called(steps) & PYTHON_FUNCTIONS.keys()):
                 note = f"Not for the stock shell: it calls sqlssj's {', '.join(functions)}."
                 run.issue(Definition(comment(note)))
+                logging.getLogger("sqlssj").warning(note)
             run.issue(Definition(KEEP_JOIN_ORDER))
             for name in self.selections(steps):
-                run.source(name, self.snapshot.selector.table(run.database, name))
+                table = self.snapshot.selector.table(run.database, name)
+                run.source(name, replace(table, portable=False) if self._owner else table)
             self._define(run, steps)
             return run.script(*_in_statements(run, steps))
 
@@ -105,7 +107,7 @@ class Execution:
     @contextmanager
     def _limited(self) -> Iterator[None]:
         if self._timeout is None:
-            with translated():
+            with self.snapshot.reading():
                 yield
             return
         finished, expired = threading.Event(), threading.Event()
@@ -118,7 +120,7 @@ class Execution:
 
         (watcher := threading.Thread(target=watch, daemon=True)).start()
         try:
-            with translated():
+            with self.snapshot.reading():
                 yield
         except SqlssjError:
             if expired.is_set():

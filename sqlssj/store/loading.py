@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlssj.engine.run import Run
 from sqlssj.errors import UsageError
 from sqlssj.store.building import build
+from sqlssj.store.catalog import STORE
 from sqlssj.store.documents import RdfSource, checked_iri, find_documents
 from sqlssj.store.store import Store
 
@@ -34,9 +35,13 @@ def load_rdf(
     """
     if add and replace:
         raise UsageError("Give --add or --replace, not both.")
+    if not add and not replace and STORE.holds(Path(store).expanduser()):
+        raise UsageError(f"{store} holds an earlier RDF store. Give --add or --replace.")
     graph = None if graph is None else checked_iri(graph, "--graph")
     base = None if base is None else checked_iri(base, "--base")
     sources = [files] if isinstance(files, str) or not isinstance(files, Sequence) else files
+    if not sources and replace:
+        raise UsageError("There are no RDF files to replace the store with.")
     with Run(threads=threads, memory=memory, progress=progress) as run:
         documents = list(find_documents(run.database, sources, syntax, base))
         choices = schema, partition, format

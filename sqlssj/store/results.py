@@ -87,7 +87,8 @@ class QueryResult(Result):
             return frame.drop(frame.columns)
         columns = dict(zip(self.variables, frame.get_columns(), strict=True))
         if as_ids:
-            texts = self._execution.snapshot.texts([columns[name] for name in as_ids])
+            with (snapshot := self._execution.snapshot).reading():
+                texts = snapshot.texts([columns[name] for name in as_ids])
             columns |= zip(as_ids, texts, strict=True)
         return polars.DataFrame(columns)
 

@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +11,11 @@ from typing import TYPE_CHECKING
 from sqlssj.engine.database import Database
 from sqlssj.engine.failures import translated
 from sqlssj.engine.options import memory_bytes
-from sqlssj.errors import InputError
+from sqlssj.errors import InputError, SqlssjError
 from sqlssj.quoting import literal
 from sqlssj.sparql.python_functions import PYTHON_FUNCTIONS
 from sqlssj.sparql.scans import unnested
-from sqlssj.sparql.source import Arm, Profile, Scan
+from sqlssj.sparql.source import ABSENT, Arm, Profile, Scan
 from sqlssj.sparql.terms import Kinds, Term
 from sqlssj.store.catalog import STORE, Catalog
 from sqlssj.store.selections import Selector
@@ -29,6 +30,7 @@ _BYTES_PER_ID = 4
 _BYTES_PER_TERM = 52  # besides its text
 _TEXT_PACKING = 8  # text in memory over its bytes in a file, at most
 _MOST_LISTED = 50
+_MOST_KNOWN_IDS = 10_000
 
 
 def read_catalog(path: Path) -> tuple[Catalog, Path]:
@@ -36,7 +38,7 @@ def read_catalog(path: Path) -> tuple[Catalog, Path]:
     contents = STORE.open(path)
     try:
         return Catalog.from_json(contents.facts), contents.data
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged: its catalog cannot be read. Build it again."
         ) from error
@@ -46,8 +48,8 @@ class Snapshot:
     """With `cache`, what is read a second time is kept in memory, while the budget lasts."""
 
     def __init__(self, path: Path, database: Database, cache: bool) -> None:
-        self.catalog, folder = read_catalog(path)
-        self.selector = Selector(self.catalog, folder)
+        self.catalog, self.folder = read_catalog(path)
+        self.selector = Selector(self.catalog, self.folder)
         self.database = database
         self._statistics = statistics = self.catalog.statistics
         self.term_count = statistics.terms
@@ -60,6 +62,7 @@ class Snapshot:
         self._uses: Counter[str] = Counter()
         self._resident: set[str] = set()
         self._resident_bytes = 0
+        self._known_ids: dict[Term, int] = {}
         self._texts: polars.Series | None = None
         self._functions: set[str] = set()
         if not database.temporary:
@@ -70,6 +73,8 @@ class Snapshot:
         found = {
             each: iris[each.text] for each in terms if each.kind == "iri" and each.text in iris
         }
+        known = self._known_ids
+        found |= {each: known[each] for each in terms if each in known}
         if missing := [each for each in terms if each not in found]:
             texts = [each.text for each in missing]
             listed = (
@@ -77,12 +82,14 @@ class Snapshot:
                 if len(texts) < _MOST_LISTED
                 else unnested(texts, "VARCHAR")
             )
-            with translated():
+            with self.reading():
                 cursor = self.database.cursor()
                 table = self._read(cursor, self.selector.places_of(missing))
                 select = f"SELECT id, kind, text, tag FROM {table} WHERE text IN ({listed})"
                 rows = cursor.con.execute(select).fetchall()
-            found |= {Term(*term): id for id, *term in rows}
+            found |= (fetched := dict.fromkeys(missing, ABSENT) | {Term(*t): id for id, *t in rows})
+            if self._caching and len(missing) < _MOST_LISTED:
+                self._known_ids = fetched if len(known) > _MOST_KNOWN_IDS else known | fetched
         return found
 
     def profile(self, predicate: int | None) -> Profile | None:
@@ -104,16 +111,11 @@ class Snapshot:
         """The text of each id. A gather costs a fraction of a join for each column."""
         import polars
 
-        cursor = self.database.cursor()
-        with self._lock:
-            if self._texts is None and self._admit(
-                "texts", self._bytes(self.dictionary(frozenset(self._statistics.kind_ranges)))
-            ):
-                table = self.selector.table(cursor, self.selector.terms_between(1, self.term_count))
-                select = f"SELECT '' AS text UNION ALL SELECT text FROM ({table.select})"
-                self._texts = cursor.con.sql(select).pl().to_series().rechunk()
+        if self._texts is None:
+            self._keep_texts()
         if self._texts is not None:
             return [self._texts.gather(ids) for ids in columns]
+        cursor = self.database.cursor()
         wanted = polars.concat([ids.unique() for ids in columns]).drop_nulls().unique().sort()
         if wanted.is_empty():
             return [ids.cast(polars.String) for ids in columns]
@@ -122,6 +124,17 @@ class Snapshot:
         select = f"SELECT text FROM ({table.select}) SEMI JOIN wanted USING (id) ORDER BY id"
         texts = cursor.con.sql(select).pl().to_series()
         return [texts.gather(wanted.search_sorted(ids).set(ids.is_null(), None)) for ids in columns]
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Within this, a failure to read the files is one of our errors."""
+        try:
+            with translated():
+                yield
+        except (SqlssjError, OSError) as error:
+            if not self.folder.exists():
+                raise InputError("The store changed while it was read. Query it again.") from error
+            raise
 
     def is_resident(self, name: str) -> bool:
         """Notes a use of the selection, and says whether it is now a table in memory."""
@@ -152,6 +165,14 @@ class Snapshot:
             self.database.con.remove_function(self._functions.pop())
         self._texts = None
         self.database.close()
+
+    def _keep_texts(self) -> None:
+        name = self.selector.terms_between(1, self.term_count)
+        with self._lock:
+            if self._texts is None and self._admit("texts", self._bytes(name)):
+                table = self.selector.table(cursor := self.database.cursor(), name)
+                select = f"SELECT '' AS text UNION ALL SELECT text FROM ({table.select})"
+                self._texts = cursor.con.sql(select).pl().to_series().rechunk()
 
     def _read(self, cursor: Database, name: str) -> str:
         return name if self.is_resident(name) else f"({self.selector.table(cursor, name).select})"

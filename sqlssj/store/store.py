@@ -53,7 +53,7 @@ class Store:
         self._cache = cache
         self._threads, self._memory, self._connection = threads, memory, connection
         self._lock = threading.Lock()
-        self._remove: Callable[[], object] = lambda: None
+        self._remove: Callable[[], object] | None = None  # the files, if they are temporary
         self._closed = False
         self._version = self._stamp()
         self._snapshot = self._opened(Path(path).expanduser())
@@ -92,9 +92,12 @@ class Store:
         )
         if not graph and not union_graph:
             _warn_of_empty_default(snapshot, parsed)
-        solutions = compile_query(parsed, snapshot, terms, graph, union_graph)
         options = RunOptions(engine=engine, stage=stage, stats=stats, progress=progress)
-        return QueryResult(Execution(self, snapshot, options, timeout), solutions)
+        execution = Execution(self if self._remove else None, snapshot, options, timeout)
+        distributed = execution.run.distributed
+        return QueryResult(
+            execution, compile_query(parsed, snapshot, terms, graph, union_graph, distributed)
+        )
 
     def convert(
         self,
@@ -144,7 +147,8 @@ class Store:
         """Frees memory and scratch files. Results that were not yet read no longer can be."""
         self._closed = True
         self._snapshot.close()
-        self._remove()
+        if self._remove:
+            self._remove()
 
     def __enter__(self) -> Self:
         return self

@@ -1,11 +1,13 @@
 """Writes a variable's only possible value into the triples that use it.
 
 The value comes from `FILTER(?x = <iri>)` or from VALUES with one row. A pinned predicate selects
-one table, and a pinned subject or object a few rows.
+one table, and a pinned subject or object a few rows. A condition that lists the values of a
+repeating path's end becomes VALUES too, which tells the path where to start.
 """
 
 from sqlssj.sparql.algebra import (
     Call,
+    Closure,
     Expression,
     Filter,
     Join,
@@ -32,11 +34,13 @@ def pin_constants(pattern: Pattern) -> Pattern:
             return Join(tuple(_pinned(each, pins) for each in members)) if pins else pattern
         case Filter(Join(members), conditions):
             free = frozenset().union(*(m.certain for m in members if isinstance(m, Triple)))
+            ends = frozenset().union(*(m.certain for m in members if isinstance(m, Closure)))
             kept, pinning = [], []
             for condition in conditions:
-                if (pin := _pin(condition)) and pin[0] in free:
-                    pinning.append(Values((pin[0],), ((pin[1],),)))
-                    free -= {pin[0]}
+                variable, terms = _choices(condition) or ("", [])
+                if variable in ends or (variable in free and len(terms) == 1):
+                    pinning.append(Values((variable,), tuple((each,) for each in terms)))
+                    free, ends = free - {variable}, ends - {variable}
                 else:
                     kept.append(condition)
             if pinning:
@@ -44,11 +48,16 @@ def pin_constants(pattern: Pattern) -> Pattern:
     return pattern
 
 
-def _pin(condition: Expression) -> tuple[Variable, Term] | None:
+def _choices(condition: Expression) -> tuple[Variable, list[Term]] | None:
+    """A variable and the only terms with which it passes, if the condition says just that."""
     match condition:
+        case Call("in", (str(variable), *items)):
+            terms = [each for each in items if isinstance(each, Term) and each.kind not in VALUED]
+            if len(terms) == len(items):
+                return variable, list(dict.fromkeys(terms))
         case Call(name, (str(variable), Term() as term) | (Term() as term, str(variable))):
             if name == "sameterm" or (name == "=" and term.kind not in VALUED):
-                return variable, term
+                return variable, [term]
     return None
 
 

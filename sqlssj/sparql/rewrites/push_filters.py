@@ -21,6 +21,7 @@ from sqlssj.sparql.algebra import (
     is_volatile,
     variables_of,
 )
+from sqlssj.sparql.rewrites.find_anti_joins import find_anti_joins
 
 
 def push_filters(pattern: Pattern) -> Pattern:
@@ -29,11 +30,12 @@ def push_filters(pattern: Pattern) -> Pattern:
             for condition in conditions:
                 inner = _pushed(inner, condition)
             return inner
-        case LeftJoin(_, right, conditions) | AntiJoin(_, right, conditions) if conditions:
+        case LeftJoin(left, right, conditions) | AntiJoin(left, right, conditions) if conditions:
             kept = []
             for condition in conditions:
-                if _can_move(condition) and variables_of(condition) <= right.certain:
-                    right = _pushed(right, condition)
+                from_left = variables_of(condition) & left.possible
+                if _can_move(condition) and from_left <= right.certain:
+                    right = find_anti_joins(_pushed(right, condition))
                 else:
                     kept.append(condition)
             return replace(pattern, right=right, conditions=tuple(kept))
