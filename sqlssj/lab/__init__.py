@@ -1,0 +1,1 @@
+"""The layout lab: how should this RDF be stored for these queries, and why?"""
