@@ -14,7 +14,9 @@ app = new_app()
 @app.command()
 @with_common(without=["engine"])
 def sql(
-    query: Annotated[str, Argument(metavar="FILE_OR_TEXT", help="A SQL file, or SQL.")],
+    query: Annotated[
+        str, Argument(metavar="FILE_OR_TEXT", help="A SQL file, SQL, or - for stdin.")
+    ],
     common: Common,
     table: Annotated[
         list[str] | None, Option(metavar="NAME=PATH", help="A table that the SQL can read.")

@@ -10,6 +10,7 @@ from sqlssj.errors import InputError, ResourceError, SqlssjError, UsageError
 
 _BAD_QUERY = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
 _NO_ROOM = re.compile(r"No space left|Could not write|File too large|quota exceeded")
+_MAKE_ROOM = "Free some disk, or set TMPDIR to a larger one."
 
 
 @contextmanager
@@ -23,6 +24,10 @@ def translated() -> Iterator[None]:
         if str(error) == "Query interrupted":
             raise error.__cause__ or KeyboardInterrupt from None
         raise
+    except OSError as error:
+        if not _NO_ROOM.search(str(error)):
+            raise
+        raise ResourceError(f"{error.strerror or error}. {_MAKE_ROOM}") from error
 
 
 def _ours(error: duckdb.Error) -> SqlssjError:
@@ -30,7 +35,7 @@ def _ours(error: duckdb.Error) -> SqlssjError:
     if isinstance(error, duckdb.OutOfMemoryException):
         return ResourceError(f"Out of memory: {message.splitlines()[0]}. Raise --memory.")
     if isinstance(error, duckdb.IOException) and _NO_ROOM.search(message):
-        return ResourceError(f"{message}. Free some disk, or set TMPDIR to a larger one.")
+        return ResourceError(f"{message}. {_MAKE_ROOM}")
     if isinstance(error, _BAD_QUERY):
         return UsageError(message)
     return InputError(_csv_fault(message) or message)

@@ -1,12 +1,11 @@
-"""Reads and writes Avro.
+"""Reads Avro.
 
 Polars decodes plain columns 25 times faster than fastavro, but panics on maps and refuses
-unions, so a file's schema decides which of them reads it.
+unions, so a file's schema decides which of them decodes it.
 """
 
 import io
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,12 @@ import polars
 import pyarrow
 from fastavro.write import Writer
 
-from sqlssj.errors import InputError, UsageError
+from sqlssj.errors import InputError
 from sqlssj.tables.frames import scan_spooled
 from sqlssj.tables.inputs import Input
 from sqlssj.tables.table import Scan, Workspace
 
-_BATCH_ROWS = 250_000
-_PLAIN_CODECS = ("null", "deflate", "snappy")
+_BATCH_VALUES = 1_000_000
 _PRIMITIVES = {
     "null": pyarrow.string(), "boolean": pyarrow.bool_(), "int": pyarrow.int32(),
     "long": pyarrow.int64(), "float": pyarrow.float32(), "double": pyarrow.float64(),
@@ -43,46 +41,46 @@ def scan_avro(workspace: Workspace, paths: Sequence[Path], options: Input) -> Sc
     return scan_spooled(workspace, (table for path in paths for table in _tables(path)))
 
 
-def write_avro(batches: Any, path: Path) -> int:
-    """Polars encodes each batch, and its blocks are appended to the one file."""
-    rows = 0
-    with path.open("wb") as out:
-        schema = fastavro.reader(_encoded(batches.schema.empty_table())).writer_schema
-        assert schema is not None
-        writer = Writer(out, schema, codec="snappy")
-        for batch in batches:
-            for block in fastavro.block_reader(_encoded(batch)):
-                writer.write_block(block)
-            rows += len(batch)
-        writer.flush()
-    return rows
-
-
-def _encoded(batch: Any) -> io.BytesIO:
-    buffer = io.BytesIO()
-    try:
-        polars.DataFrame(batch).write_avro(buffer, name="row")
-    except polars.exceptions.PolarsError as error:
-        raise UsageError(f"Avro cannot hold these columns ({error}). Write Parquet.") from error
-    buffer.seek(0)
-    return buffer
-
-
 def _tables(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file:
-            records = fastavro.reader(file)
-            schema: Any = fastavro.parse_schema(records.writer_schema or {}, expand=True)
-            fields = {field["name"]: field["type"] for field in schema["fields"]}
-            if records.codec in _PLAIN_CODECS and all(map(_is_plain, fields.values())):
-                yield polars.read_avro(path).to_arrow()
-                return
+            blocks = fastavro.block_reader(file)
+            schema: Any = fastavro.parse_schema(blocks.writer_schema or {}, expand=True)
             row = _arrow_type(schema)
+            is_plain = all(_is_plain(field["type"]) for field in schema["fields"])
             yield pyarrow.schema(row).empty_table()
-            while batch := [_fitted(each, row) for each in islice(records, _BATCH_ROWS)]:
-                yield pyarrow.Table.from_pylist(batch, pyarrow.schema(row))
-    except (ValueError, EOFError, LookupError, TypeError, polars.exceptions.PolarsError) as error:
+            for batch in _batches(blocks, _BATCH_VALUES // len(row)):
+                if is_plain:
+                    yield _decoded(batch, schema).cast(pyarrow.schema(row))
+                else:
+                    records = [_fitted(record, row) for block in batch for record in block]
+                    yield pyarrow.Table.from_pylist(records, pyarrow.schema(row))
+    # On damage each codec and decoder raises a kind of its own, and Polars panics.
+    except (Exception, polars.exceptions.PanicException) as error:
         raise InputError(f"{path} is not a readable Avro table: {error}") from error
+
+
+def _batches(blocks: Iterable[Any], rows: int) -> Iterator[list[Any]]:
+    batch, size = [], 0
+    for block in blocks:
+        batch.append(block)
+        size += block.num_records
+        if size >= rows:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _decoded(blocks: Sequence[Any], schema: Any) -> Any:
+    """Polars reads only whole files, so the blocks become one in memory."""
+    file = io.BytesIO()
+    fields = [{"name": field["name"], "type": field["type"]} for field in schema["fields"]]
+    writer = Writer(file, {"type": "record", "name": "row", "fields": fields})
+    for block in blocks:
+        writer.write_block(block)
+    file.seek(0)
+    return polars.read_avro(file).to_arrow()
 
 
 def _branches(schema: Any) -> list[Any]:
@@ -93,8 +91,10 @@ def _is_plain(schema: Any) -> bool:
     match _branches(schema):
         case [str(name)]:
             return name != "null" and name in _PRIMITIVES
-        case [{"logicalType": name}]:
-            return name in _LOGICAL
+        case [{"logicalType": name, "type": beneath}]:
+            return name in _LOGICAL or (name, beneath) == ("decimal", "bytes")
+        case [{"type": "array", "items": items}]:
+            return all(isinstance(each, str) for each in _branches(items)) and _is_plain(items)
     return False
 
 

@@ -3,53 +3,61 @@
 DuckDB's own detection is off, because it skips rows and changes values without a word.
 """
 
-import csv
 import io
 import logging
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby, islice
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
-from sqlssj.errors import InputError, UsageError
+from sqlssj.errors import InputError
 from sqlssj.quoting import identifier, literal
+from sqlssj.tables.dialects import (
+    BLANKS,
+    COMMENT_MARKS,
+    NO_SEPARATOR,
+    Dialect,
+    find_dialect,
+    opening_lines,
+    parse,
+    single_spaced,
+    without_blank_rows,
+)
 from sqlssj.tables.files import sql_paths
 from sqlssj.tables.formats import extension
-from sqlssj.tables.header import Header, find_header
+from sqlssj.tables.header import Header, Row, find_header, report_header
 from sqlssj.tables.inputs import Input
-from sqlssj.tables.table import Scan, Workspace
-from sqlssj.tables.text import as_utf8, sample
+from sqlssj.tables.table import Scan, Workspace, united
+from sqlssj.tables.text import Tidy, as_utf8, sample
 
 log = logging.getLogger("sqlssj")
 
 MOST_ROW_BYTES = 16_000_000
-_SAMPLE_ROWS = 200
-_DIALECT_CHARACTERS = 8_000
-_SEPARATORS = ",;\t|%^~\x01"
-_NAMED_CHARACTERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": ""}
-_NO_SEPARATOR = "\0"
 
 
 @dataclass(frozen=True)
-class Dialect:
-    separator: str
-    quote: str = '"'
-    escape: str = '"'
+class Layout:
+    dialect: Dialect
+    header: Header
+    padded: bool = False  # spaces around values are layout
+    comment: str | None = None  # a row that starts with this is no data
 
 
 def scan_delimited(workspace: Workspace, paths: Sequence[Path], options: Input) -> Scan:
     """Each file has its own layout; files that agree are read by one scan."""
-    files = [_prepare(workspace, path, options) for path in paths]
-    scans = [
-        scan_rows(workspace, [file for file, _, _ in alike], dialect, header, options)
-        for (dialect, header), alike in groupby(files, key=lambda file: file[1:])
-    ]
-    return Scan(
-        "\nUNION ALL BY NAME\n".join(scan.select for scan in scans),
-        portable=[file for file, _, _ in files] == list(paths),
-        untyped=frozenset().union(*(scan.untyped for scan in scans)),
-    )
+    prepared = [_prepare(workspace, path, options, len(paths) > 1) for path in paths]
+    files = [each for each in prepared if each is not None]
+    if not files:
+        raise InputError(f"{paths[0]} and the files beside it are empty.")
+    scans = []
+    for layout, alike in groupby(files, key=lambda file: file[1]):
+        group = [file for file, _ in alike]
+        scan = scan_rows(workspace, group, layout, options)
+        scans.append(replace(scan, portable=set(group) <= set(paths)))
+        if len(scans) == 1:
+            _report_guesses(group[0].name, layout, options)
+    return united(scans)
 
 
 def scan_lines(workspace: Workspace, paths: Sequence[Path], options: Input) -> Scan:
@@ -57,107 +65,103 @@ def scan_lines(workspace: Workspace, paths: Sequence[Path], options: Input) -> S
     files = []
     for path in paths:
         text, encoding = sample(path, options.encoding)
-        files.append(as_utf8(workspace, path, _for_duckdb(encoding), io.StringIO(text, newline="")))
-    reader = _read_csv(files, Dialect(_NO_SEPARATOR, "", ""), 0, ["line"], None)
+        tidy = iter if _end_differently(io.StringIO(text, newline="").readlines()) else None
+        files.append(as_utf8(workspace, path, _for_duckdb(encoding), tidy))
+    reader = _read_csv(files, Dialect(NO_SEPARATOR, "", ""), 0, ["line"], None)
     return Scan(f"FROM {reader}", portable=files == list(paths))
 
 
-def scan_rows(
-    workspace: Workspace, files: Sequence[Path], dialect: Dialect, header: Header, options: Input
-) -> Scan:
+def scan_rows(workspace: Workspace, files: Sequence[Path], layout: Layout, options: Input) -> Scan:
     """The rows under the header, less empty rows and columns with neither name nor value."""
-    reader = _read_csv(files, dialect, header.skip, header.names, options.null)
+    header = layout.header
+    rows = _read_csv(files, layout.dialect, header.skip, header.names, options.null)
+    if layout.padded:
+        value = "nullif(trim(COLUMNS(*)), '')"
+        if options.null is not None:
+            value = f"nullif(nullif(trim(COLUMNS(*)), ''), {literal(options.null)})"
+        rows = f"(SELECT {value} FROM {rows})"
     names = list(header.names)
     if header.unnamed:
         counts = ", ".join(f"count({identifier(name)})" for name in header.unnamed)
-        [values] = workspace.con.execute(f"SELECT {counts} FROM {reader}").fetchall()
+        [values] = workspace.con.execute(f"SELECT {counts} FROM {rows}").fetchall()
         empty = {name for name, count in zip(header.unnamed, values, strict=True) if not count}
         names = [name for name in names if name not in empty]
     columns = ", ".join(map(identifier, names))
-    select = f"SELECT {columns}\nFROM {reader}\nWHERE coalesce({columns}) IS NOT NULL"
-    return Scan(select, untyped=frozenset(names))
+    select = f"SELECT {columns}\nFROM {rows}\nWHERE coalesce({columns}) IS NOT NULL"
+    if layout.comment:
+        select += f" AND {identifier(names[0])} IS DISTINCT FROM {literal(layout.comment)}"
+    return Scan(select, untyped=frozenset(names), semicolons=layout.dialect.separator == ";")
 
 
-def report_header(label: str, header: Header, options: Input) -> None:
-    if options.header is None and header.titles:
-        log.warning("%s: skipped the text above the table (%.60r).", label, header.titles[0])
-    if options.header is None and not header.present:
+def _prepare(
+    workspace: Workspace, path: Path, options: Input, may_be_empty: bool
+) -> tuple[Path, Layout] | None:
+    text, encoding = sample(path, options.encoding)
+    if may_be_empty and not text:  # as Spark writes for an empty partition
+        return None
+    if "\0" in text.partition("\n")[0] or text.count("\0") > text.count("\n"):
+        raise InputError(f"{path} is not a text file. Name its format, as in --read format=orc.")
+    dialect = find_dialect(text, options, claims_csv=extension(path) in (".csv", ".tsv", ".tab"))
+    tidy: Tidy | None = None
+    comment = None
+    if dialect.separator == BLANKS:
+        lines, opening = io.StringIO(text, newline=None).readlines(), opening_lines(text)
+        spaced = list(single_spaced(lines, opening))
+        if "".join(spaced[opening:]).rstrip("\n") != "".join(lines[opening:]).rstrip("\n"):
+            tidy = partial(single_spaced, opening=opening)
+        mixed = _end_differently(io.StringIO(text, newline="").readlines())
+        comment = text[0] if opening else None
+        rows, _ = parse("".join(spaced), dialect)
+        header = find_header(rows, options.header, str(path))
+    else:
+        rows, last_lines = parse(text, dialect)
+        header = find_header(rows, options.header, str(path))
+        if options.separator is None and _is_one_column(rows, dialect, header):
+            dialect = replace(dialect, separator=NO_SEPARATOR)
+            rows, last_lines = parse(text, dialect)
+            header = find_header(rows, options.header, str(path))
+        mixed = _end_differently(last_lines)
+        if any(len(row) == 1 and row[0].isspace() for row in rows):
+            tidy = partial(without_blank_rows, quote=dialect.quote)
+    if options.encoding is None and not encoding.startswith("utf"):
+        log.warning("%s: read as %s. To change that, use --read encoding=NAME.", path, encoding)
+    padded = options.separator is None and _is_padded(rows[header.skip - header.present :])
+    file = as_utf8(workspace, path, _for_duckdb(encoding), tidy or (iter if mixed else None))
+    return file, Layout(dialect, header, padded, comment)
+
+
+def _report_guesses(label: str, layout: Layout, options: Input) -> None:
+    report_header(label, layout.header, options)
+    if layout.padded:
         log.warning(
-            "%s: the first row looks like data, so the columns are column1, column2, ... "
-            "If it is a header, use --read header=%d.", label, header.skip + 1,
+            "%s: every row pads its values, so the spaces around them are dropped. "
+            "To keep them, name the separator, as in --read separator=,", label,
         )  # fmt: skip
 
 
-def _prepare(workspace: Workspace, path: Path, options: Input) -> tuple[Path, Dialect, Header]:
-    text, encoding = sample(path, options.encoding)
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file. Name its format, as in --read format=orc.")
-    dialect = _dialect(path, text, options)
-    rows, last_lines = _parse(text, dialect)
-    header = find_header(rows, options.header, str(path))
-    if options.separator is None and _is_one_column(rows, dialect, header):
-        dialect = Dialect(_NO_SEPARATOR, dialect.quote, dialect.escape)
-        rows, last_lines = _parse(text, dialect)
-        header = find_header(rows, options.header, str(path))
-    report_header(str(path), header, options)
-    if options.encoding is None and not encoding.startswith("utf"):
-        log.warning("%s: read as %s. To change that, use --read encoding=NAME.", path, encoding)
-    return as_utf8(workspace, path, _for_duckdb(encoding), last_lines), dialect, header
-
-
-def _dialect(path: Path, text: str, options: Input) -> Dialect:
-    import clevercsv
-
-    separator = _character(options.separator, "separator")
-    if separator is None and (declared := re.match(r'"?sep=(.)"?[\r\n]', text)):
-        separator = declared[1]  # Excel's hint
-    # In a file that claims to be CSV or TSV, a space is part of a value.
-    spaces = " " * (extension(path) not in (".csv", ".tsv", ".tab"))
-    candidates = list(_SEPARATORS + spaces) if separator is None else [separator]
-    end = text.find("\n", _DIALECT_CHARACTERS)
-    start = re.sub(r"\A(#.*\n)+(?=.*\n.)", "", text[: end if end > 0 else None], count=1)
-    found = clevercsv.Detector().detect(start, delimiters=candidates) if start.strip() else None
-    if separator is None:
-        separator = found.delimiter if found else ","
-        if separator not in candidates:
-            separator = ""
-    # A sample without quotes proves nothing about later rows, so the standard quote stays on.
-    quote = _character(options.quote, "quote")
-    quote = '"' if quote is None else quote
-    escape = "\\" if found and found.escapechar == "\\" and f"\\{quote}" in start else quote
-    return Dialect(separator or _NO_SEPARATOR, quote, quote and escape)
-
-
-def _character(given: str | None, option: str) -> str | None:
-    character = _NAMED_CHARACTERS.get(given or "", given)
-    if character is not None and (len(character) > 1 or character in ("\n", "\r")):
-        raise UsageError(f"The {option} must be one character, tab, space or none, not {given!r}.")
-    return character
-
-
-def _parse(text: str, dialect: Dialect) -> tuple[list[list[str]], list[str]]:
-    """The sample's first rows, and the last line of each."""
-    limit = csv.field_size_limit()
-    lines = io.StringIO(text[:limit], newline="").readlines()
-    reader = csv.reader(
-        lines,
-        delimiter=dialect.separator,
-        quotechar=dialect.quote or None,
-        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
-        escapechar=dialect.escape if dialect.escape != dialect.quote else None,
-        skipinitialspace=dialect.separator != " ",
-    )
-    parsed = [(row, lines[reader.line_num - 1]) for row in islice(reader, _SAMPLE_ROWS)]
-    return [row for row, _ in parsed], [line for _, line in parsed]
-
-
-def _is_one_column(rows: Sequence[Sequence[str]], dialect: Dialect, header: Header) -> bool:
-    """Whether the "title" is the only column's name, over values such as `a|b` or `5%`."""
-    if dialect.separator in (_NO_SEPARATOR, "\t") or len(rows[0]) != 1 or len(header.titles) != 1:
+def _is_one_column(rows: Sequence[Row], dialect: Dialect, header: Header) -> bool:
+    """Whether the "title" is the only column's name, over values such as `5%` or `Ray, Bob`."""
+    if dialect.separator in (NO_SEPARATOR, "\t") or len(rows[0]) != 1:
         return False
-    if rows[0][0].startswith(("#", "sep=")) or not any(rows[1]):
+    if rows[0][0].startswith((*COMMENT_MARKS, "sep=")) or len(rows) < 2 or not any(rows[1]):
         return False
-    return not header.present or len({len(row) for row in rows[1:] if row}) > 1
+    below = [row for row in rows[1:] if row]
+    is_prose = all(cell.startswith(" ") for row in below for cell in row[1:])
+    is_ragged = len({len(row) for row in below}) > 1
+    if len(header.titles) == 1:
+        return is_prose or is_ragged or not header.present
+    return is_prose or not header.titles
+
+
+def _is_padded(rows: Sequence[Row]) -> bool:
+    """Whether all rows, the header too, have spaces beside a separator, as in `id, name`."""
+    rows = [row for row in rows if len(row) > 1 and any(row)]
+    return len(rows) > 1 and all(any(cell != cell.strip(" ") for cell in row) for row in rows)
+
+
+def _end_differently(lines: Sequence[str]) -> bool:
+    """DuckDB wants all rows to end alike."""
+    return len({line[len(line.rstrip("\r\n")) :] for line in lines} - {""}) > 1
 
 
 def _for_duckdb(encoding: str) -> str:
@@ -168,7 +172,7 @@ def _for_duckdb(encoding: str) -> str:
 def _read_csv(
     files: Sequence[Path], dialect: Dialect, skip: int, names: Sequence[str], null: str | None
 ) -> str:
-    separator = "chr(0)" if dialect.separator == _NO_SEPARATOR else literal(dialect.separator)
+    separator = "chr(0)" if dialect.separator == NO_SEPARATOR else literal(dialect.separator)
     nulls = "" if null is None else f", nullstr = {literal(['', null])}"
     return (
         f"read_csv(\n    {sql_paths(files)},\n"

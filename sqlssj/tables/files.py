@@ -10,19 +10,31 @@ from urllib.parse import unquote
 from sqlssj.errors import InputError
 from sqlssj.quoting import literal
 
+STDIN = Path("/dev/stdin")
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+Partition = tuple[tuple[str, str | None], ...]  # from `key=value` folders
 
 
 @dataclass(frozen=True)
 class File:
     path: Path
-    partition: tuple[tuple[str, str | None], ...] = ()  # from `key=value` folders
+    partition: Partition = ()
     copied: bool = False  # it stands in the scratch folder, for a pipe or a compressed file
 
 
 def find_files(name: str | os.PathLike[str]) -> list[File]:
     """The data files of `name`, in the order of their paths."""
-    path = Path(name).expanduser()
+    if not os.fspath(name):
+        raise InputError("The path of a table is empty.")
+    try:
+        return _find_files(name)
+    except OSError as error:
+        raise InputError(f"{error.filename or name}: {error.strerror}.") from error
+
+
+def _find_files(name: str | os.PathLike[str]) -> list[File]:
+    path = STDIN if name == "-" else Path(name).expanduser()
     if "://" in os.fspath(name):
         raise InputError(f"{name}: only local files are read. Download it first.")
     if path.is_dir():
@@ -35,8 +47,9 @@ def find_files(name: str | os.PathLike[str]) -> list[File]:
     elif path.exists():
         return [File(path.absolute())]
     else:
-        root = next(parent for parent in path.parents if not glob.has_magic(str(parent)))
-        matches = (Path(match) for match in glob.glob(str(path), recursive=True))  # noqa: PTH207
+        root = next(parent for parent in path.parents if parent.is_dir())
+        pattern = str(path.relative_to(root))
+        matches = (root / m for m in glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
         visible = [each for each in matches if not any(map(_hidden, each.relative_to(root).parts))]
         paths = [file for each in visible for file in _data_files(each)]
     if not paths:
@@ -63,6 +76,6 @@ def _hidden(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
-def _partition(path: Path, root: Path) -> tuple[tuple[str, str | None], ...]:
+def _partition(path: Path, root: Path) -> Partition:
     pairs = (part.split("=", 1) for part in path.relative_to(root).parts[:-1] if "=" in part[1:])
     return tuple((unquote(k), None if v == HIVE_NULL else unquote(v)) for k, v in pairs)

@@ -47,15 +47,22 @@ class FolderFormat:
             raise InputError(f"{path}: {problem}.")
         manifest = _manifest(Path(path))
         if manifest["version"] != self.version:
+            fix = "Upgrade sqlssj" if manifest["version"] > self.version else "Build it again"
             raise InputError(
                 f"{path} is in version {manifest['version']} of the {self.name} format, and this "
-                f"release reads version {self.version}. Upgrade sqlssj."
+                f"release reads version {self.version}. {fix}."
             )
-        data = Path(path, manifest["data"]).absolute()
-        for name, size in manifest["files"].items():
-            if not (data / name).is_file() or (data / name).stat().st_size != size:
+        match manifest:
+            case {"data": str(name), "files": dict(sizes), "facts": dict(facts)}:
+                data = Path(path, name).absolute()
+            case _:
+                raise InputError(f"{path} is damaged: {MANIFEST} is incomplete. Build it again.")
+        for name, size in sizes.items():
+            if _size(data / name) != size:
+                if _manifest(Path(path)) != manifest:  # a writer has just replaced it
+                    return self.open(path)
                 raise InputError(f"{path} is damaged: {name} is missing or cut. Build it again.")
-        return Contents(data, manifest["facts"])
+        return Contents(data, facts)
 
     @contextmanager
     def writing(self, path: str | os.PathLike[str], replace: bool) -> Iterator[Contents]:
@@ -82,11 +89,13 @@ class FolderFormat:
             raise ResourceError(f"Cannot write {path}: {error.strerror or error}.") from error
 
     def _check_free(self, folder: Path, replace: bool) -> None:
-        if self.holds(folder):
+        if _is_damaged(folder) or self.holds(folder):
             if not replace:
                 raise UsageError(f"{folder} holds an earlier {self.name}. Add --replace.")
         elif folder.is_file() or not all(map(_is_leftover, folder.glob("*"))):
-            raise UsageError(f"{folder} is neither empty nor a {self.name}. Pick another folder.")
+            raise UsageError(
+                f"{folder} is not empty and holds no {self.name}. Pick another folder."
+            )
 
     def _publish(self, folder: Path, draft: Contents) -> None:
         sizes = {}
@@ -103,11 +112,27 @@ class FolderFormat:
 def _manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        if {"format", "version"} <= manifest.keys():
+        if "format" in manifest and isinstance(manifest.get("version"), int):
             return manifest
-    except (ValueError, AttributeError, OSError):
+    except (ValueError, AttributeError, TypeError, OSError):
         pass
     raise InputError(f"{folder} is damaged: {MANIFEST} cannot be read. Build it again.")
+
+
+def _size(file: Path) -> int | None:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return None
+
+
+def _is_damaged(folder: Path) -> bool:
+    """Whether it is one of ours whose manifest cannot be read."""
+    try:
+        _manifest(folder)
+    except InputError:
+        return (folder / MANIFEST).is_file()
+    return False
 
 
 def _is_leftover(path: Path) -> bool:
@@ -117,6 +142,8 @@ def _is_leftover(path: Path) -> bool:
 
 def _sweep(folder: Path, created: bool) -> None:
     """Removes every data folder but the current one, and a new folder that came to nothing."""
+    if _is_damaged(folder):
+        return
     current = _manifest(folder).get("data") if (folder / MANIFEST).exists() else None
     for data in folder.glob(_DATA):
         if data.name != current:

@@ -12,6 +12,7 @@ FORMATS = {
     ".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xlsx", ".ods": "xlsx",
 }  # fmt: skip
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+SHEET_ROWS = 2**20  # what a spreadsheet holds, with the header
 DUCKDB_COMPRESSIONS = (None, "gzip", "zstd")
 
 

@@ -1,5 +1,6 @@
 """The rule that finds the header among the first rows of a CSV file or a sheet."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +9,10 @@ from itertools import count
 from typing import Literal
 
 from sqlssj.errors import InputError, UsageError
+from sqlssj.tables.dialects import COMMENT_MARKS
+from sqlssj.tables.inputs import Input
+
+log = logging.getLogger("sqlssj")
 
 _VALUE = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?|\d+[-/.]\d+[-/.]\d+([ T][\d:.+Z-]+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -27,7 +32,7 @@ class Header:
 def find_header(rows: Sequence[Row], given: int | Literal["none"] | None, label: str) -> Header:
     """Rows that are too sparse for the table are its title; the next one is the header,
     unless it looks like the data below it."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [[cell.replace("\0", "").strip() for cell in row] for row in rows]
     filled = [row for row in rows if any(row)]
     if not filled:
         raise InputError(f"{label} is empty: it has not even a header.")
@@ -49,6 +54,17 @@ def find_header(rows: Sequence[Row], given: int | Literal["none"] | None, label:
     )
 
 
+def report_header(label: str, header: Header, options: Input) -> None:
+    """Says what was guessed, unless it is the usual header in the first row."""
+    if options.header is None and header.titles:
+        log.warning("%s: skipped the text above the table (%r).", label, header.titles[0][:60])
+    if options.header is None and not header.present:
+        log.warning(
+            "%s: the first row looks like data, so the columns are column1, column2, ... "
+            "If it is a header, use --read header=%d.", label, header.skip + 1,
+        )  # fmt: skip
+
+
 def _first_table_row(rows: Sequence[Row], filled: Sequence[Row]) -> int:
     widths = Counter(len(row) for row in filled)
     width = max(widths, key=lambda each: (widths[each], each > 1))
@@ -63,7 +79,7 @@ def _is_title(row: Row, below: Sequence[Row], width: int, used: set[int]) -> boo
     cells = sum(map(bool, row))
     set_apart = bool(below) and not any(below[0])
     if len(row) != width:
-        return row[0].startswith("#") or set_apart or len(row) <= max(1, width // 2)
+        return row[0].startswith(COMMENT_MARKS) or set_apart or len(row) <= max(1, width // 2)
     if len(used) == 1:
         # In one column a title differs from a header only by being a phrase, set apart.
         return set_apart and len(" ".join(row).split()) > 2 and any(map(any, below))

@@ -18,6 +18,7 @@ class Input:
     encoding: str | None = None
     separator: str | None = None  # one character, "tab", "space" or "none"
     quote: str | None = None  # one character or "none"
+    escape: str | None = None  # what precedes a quote inside quotes
     header: int | Literal["none"] | None = None  # the header's row, counted from 1
     sheet: str | None = None
     decimal: str | None = None  # "." or ","

@@ -22,6 +22,8 @@ def scan_json(workspace: Workspace, paths: Sequence[Path], options: Input) -> Sc
         f"SELECT json_group_structure(json) FROM {objects}"
     ).fetchall()
     structure = json.loads(found or "null")
+    if found is None:
+        raise InputError(f"{paths[0]} is empty, so its columns are unknown.")
     if not isinstance(structure, dict):
         raise InputError(f"{paths[0]} is not a table: each of its rows must be a JSON object.")
     # Read as text, a number gets the narrowest type that fits, by the rule for CSV.

@@ -1,10 +1,10 @@
 """Reads and writes ORC through Arrow."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import pyarrow
 import pyarrow.dataset
@@ -58,7 +58,7 @@ def _has_distant_timestamp(path: Path, schema: Any) -> bool:
     import pyorc
 
     with path.open("rb") as file:
-        reader = pyorc.Reader(file, timezone=UTC)
+        reader = pyorc.Reader(file, timezone=ZoneInfo("UTC"))
         ranges = [reader[reader.schema.fields[name].column_id].statistics for name in names]
     ends = [each[end] for each in ranges for end in ("minimum", "maximum") if each.get(end)]
     return any(end.year not in _NANOSECOND_YEARS for end in ends)
@@ -75,6 +75,6 @@ def _by_row(path: Path, schema: Any) -> Iterator[Any]:
     )
     yield in_microseconds.empty_table()
     with path.open("rb") as file:
-        rows = pyorc.Reader(file, timezone=UTC, struct_repr=pyorc.StructRepr.DICT)
+        rows = pyorc.Reader(file, timezone=ZoneInfo("UTC"), struct_repr=pyorc.StructRepr.DICT)
         while batch := list(islice(rows, _BATCH_ROWS)):
             yield pyarrow.Table.from_pylist(batch, in_microseconds)

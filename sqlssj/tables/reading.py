@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from itertools import groupby
@@ -12,10 +12,10 @@ import duckdb
 
 from sqlssj.errors import InputError, UsageError, suggestion
 from sqlssj.quoting import identifier, literal
-from sqlssj.tables.files import File, find_files, sql_paths
+from sqlssj.tables.files import File, Partition, find_files, sql_paths
 from sqlssj.tables.formats import FORMATS, compression, extension
 from sqlssj.tables.inputs import Input, Source, as_input
-from sqlssj.tables.table import Scan, Table, Workspace, describe
+from sqlssj.tables.table import Scan, Table, Workspace, describe, united
 from sqlssj.tables.text import open_bytes
 
 # Named, not imported: most readers need a library that is slow to load.
@@ -31,7 +31,7 @@ _READERS = {
     "xlsx": "sheets.scan_sheets",
 }
 _BINARY = ("parquet", "orc", "avro", "xlsx")
-_SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro"}
+_SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro", b'{"': "jsonl"}
 
 
 def read_table(workspace: Workspace, source: Source, role: str) -> Table:
@@ -47,29 +47,21 @@ def read_table(workspace: Workspace, source: Source, role: str) -> Table:
     label = ", ".join(map(str, names))
     files = [_settled(workspace, file, options) for name in names for file in find_files(name)]
     try:
-        scans = [
-            _with_partition(workspace, _scan(workspace, kind, list(alike), options), partition)
-            for (kind, partition), alike in groupby(
-                files, key=lambda file: (_format(file.path, options), file.partition)
-            )
-        ]
-        select = scans[0].select
-        if len(scans) > 1:
-            select = "\nUNION ALL BY NAME\n".join(f"({scan.select})" for scan in scans)
-        columns = describe(workspace.con, select)
+        scan = united(list(_scans(workspace, files, options)))
+        columns = describe(workspace.con, scan.select)
     except (duckdb.InvalidInputException, duckdb.IOException) as error:
         if "CSV" in str(error):
             raise  # it names the line, and is put in our words like any later failure
         raise InputError(f"{label} cannot be read: {str(error).splitlines()[0]}") from error
-    untyped = frozenset().union(*(scan.untyped for scan in scans))
     return Table(
         label,
-        select,
+        scan.select,
         columns,
-        portable=all(scan.portable for scan in scans) and not any(f.copied for f in files),
-        untyped=frozenset(name for name in untyped if columns.get(name) == "VARCHAR"),
+        portable=scan.portable and not any(file.copied for file in files),
+        untyped=frozenset(name for name in scan.untyped if columns.get(name) == "VARCHAR"),
         empty_is_null=_format(files[0].path, options) in ("csv", "tsv", "lines", "xlsx"),
         options=options,
+        semicolons=scan.semicolons,
     )
 
 
@@ -78,6 +70,20 @@ def scan_parquet(workspace: Workspace, paths: Sequence[Path], options: Input) ->
     return Scan(
         f"FROM read_parquet({sql_paths(paths)}, union_by_name = true, hive_partitioning = false)"
     )
+
+
+def _scans(workspace: Workspace, files: Sequence[File], options: Input) -> Iterator[Scan]:
+    for kind, group in groupby(files, key=lambda file: _format(file.path, options)):
+        alike = list(group)
+        # Parquet's reader tells the file of each row, so one scan serves all partitions.
+        if kind == "parquet":
+            scan = _scan(workspace, kind, alike, options)
+            if "file_index" not in map(str.lower, describe(workspace.con, scan.select)):
+                yield _with_partitions(workspace, scan, [file.partition for file in alike])
+                continue
+        for partition, part in groupby(alike, key=lambda file: file.partition):
+            scan = _scan(workspace, kind, list(part), options)
+            yield _with_partitions(workspace, scan, [partition])
 
 
 def _scan(workspace: Workspace, kind: str, files: Sequence[File], options: Input) -> Scan:
@@ -112,14 +118,19 @@ def _settled(workspace: Workspace, file: File, options: Input) -> File:
     return replace(file, path=copy, copied=True)
 
 
-def _with_partition(
-    workspace: Workspace, scan: Scan, partition: Sequence[tuple[str, str | None]]
-) -> Scan:
-    """Adds the folders' `key=value` columns, but never over a column that the files have."""
-    if not partition:
+def _with_partitions(workspace: Workspace, scan: Scan, partitions: Sequence[Partition]) -> Scan:
+    """Adds the folders' `key=value` columns, but never over a column that the files have.
+
+    `partitions` has one item for all files of the scan, or one for each.
+    """
+    if not any(partitions):
         return scan
     own = {name.lower() for name in describe(workspace.con, scan.select)}
-    added = {key: value for key, value in partition if key.lower() not in own}
-    items = "".join(f", {literal(v)}::VARCHAR AS {identifier(k)}" for k, v in added.items())
-    select = f"SELECT *{items} FROM ({scan.select})"
-    return replace(scan, select=select, untyped=scan.untyped | added.keys())
+    keys = dict.fromkeys(key for each in partitions for key, _ in each if key.lower() not in own)
+    items = ""
+    for key in keys:
+        values = literal([dict(each).get(key) for each in partitions])
+        place = "file_index::BIGINT + 1" if len(partitions) > 1 else "1"
+        items += f", ({values}::VARCHAR[])[{place}] AS {identifier(key)}"
+    rows = scan.select if len(partitions) > 1 else f"FROM ({scan.select})"
+    return replace(scan, select=f"SELECT *{items} {rows}", untyped=scan.untyped | keys.keys())

@@ -1,64 +1,73 @@
 """Reads a spreadsheet as the CSV file that it would be saved as, but with no rounding."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, time
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-import python_calamine
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from sqlssj.errors import InputError, UsageError, suggestion
-from sqlssj.tables.delimited import Dialect, report_header, scan_rows
-from sqlssj.tables.header import find_header
+from sqlssj.tables.delimited import Layout, scan_rows
+from sqlssj.tables.dialects import Dialect
+from sqlssj.tables.header import find_header, report_header
 from sqlssj.tables.inputs import Input
-from sqlssj.tables.table import Scan, Workspace
+from sqlssj.tables.table import Scan, Workspace, united
 
 _SAMPLE_ROWS = 200
+_TEXTS: dict[type, Callable[[Any], str]] = {
+    bool: lambda cell: str(cell).lower(),
+    # A sheet holds every number as a float.
+    float: lambda cell: str(int(cell) if cell.is_integer() and abs(cell) < 2**63 else cell),
+    datetime: lambda cell: str(cell.date() if cell.time() == time() else cell),
+    CellError: lambda cell: cell.value,
+}
 
 
 def scan_sheets(workspace: Workspace, paths: Sequence[Path], options: Input) -> Scan:
-    scans = []
-    for path in paths:
-        rows = [[_text(cell) for cell in row] for row in _sheet(path, options.sheet)]
-        header = find_header(rows[:_SAMPLE_ROWS], options.header, str(path))
-        report_header(str(path), header, options)
-        copy = workspace.scratch_file(f"{path.name}.csv")
-        with copy.open("w", encoding="utf-8", newline="") as out:
-            csv.writer(out).writerows(rows[header.skip :])
-        scans.append(scan_rows(workspace, [copy], Dialect(","), replace(header, skip=0), options))
-    return Scan(
-        "\nUNION ALL BY NAME\n".join(scan.select for scan in scans),
-        portable=False,
-        untyped=frozenset().union(*(scan.untyped for scan in scans)),
-    )
+    return replace(united([_scan(workspace, path, options) for path in paths]), portable=False)
 
 
-def _sheet(path: Path, wanted: str | None) -> Sequence[Sequence[object]]:
+def _scan(workspace: Workspace, path: Path, options: Input) -> Scan:
+    sheet = _sheet(path, options.sheet)
+    cells = sheet.iter_rows(preserve_errors=True) if sheet.height else ()
+    rows = ([_TEXTS.get(type(cell), str)(cell) for cell in row] for row in cells)
+    start = list(islice(rows, _SAMPLE_ROWS))
+    header = find_header(start, options.header, str(path))
+    report_header(path.name, header, options)
+    copy = workspace.scratch_file(f"{path.name}.csv")
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        csv.writer(out).writerows(chain(start[header.skip :], rows))
+    return scan_rows(workspace, [copy], Layout(Dialect(","), replace(header, skip=0)), options)
+
+
+def _sheet(path: Path, wanted: str | None) -> CalamineSheet:
     try:
-        with python_calamine.CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if wanted is None:
-                filled = [name for name in names if book.get_sheet_by_name(name).height] or names
-                if len(filled) > 1:
-                    raise InputError(
-                        f"{path} has several sheets with data ({', '.join(filled)}). "
-                        "Pick one with --read sheet=NAME."
-                    )
-                wanted = filled[0]
-            elif wanted not in names:
-                raise UsageError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
-            return book.get_sheet_by_name(wanted).to_python(skip_empty_area=False)
-    except (python_calamine.CalamineError, OSError) as error:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+            if wanted is not None:
+                names = book.sheet_names
+                if wanted not in names:
+                    raise UsageError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
+                return book.get_sheet_by_name(wanted)
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            sheets = [book.get_sheet_by_name(name) for name in shown or book.sheet_names]
+    except (CalamineError, OSError) as error:
         raise InputError(f"{path} is not a readable spreadsheet: {error}") from error
-
-
-def _text(cell: object) -> str:
-    match cell:
-        case bool():
-            return str(cell).lower()
-        case float() if cell.is_integer() and abs(cell) < 2**63:
-            return str(int(cell))  # a sheet holds every number as a float
-        case datetime() if cell.time() == time():
-            return str(cell.date())
-    return str(cell)
+    filled = [sheet for sheet in sheets if sheet.height]
+    if not filled:
+        raise InputError(f"{path} is empty: it has not even a header.")
+    if len(filled) > 1:
+        raise InputError(
+            f"{path} has several sheets with data ({', '.join(sheet.name for sheet in filled)}). "
+            "Pick one with --read sheet=NAME."
+        )
+    return filled[0]

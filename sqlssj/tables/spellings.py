@@ -30,6 +30,7 @@ class Spelling:
 
 
 _WHOLE = r"-?(?:0|[1-9][0-9]*)"
+INTEGER = Spelling("BIGINT", _WHOLE)
 _GROUPED = r"-?(?:0|[1-9][0-9]{0,2}(?:%s[0-9]{3})*|[1-9][0-9]*)"
 _SPACES = "[ '\u00a0\u202f\u2019]"
 _FLOAT = rf"{_WHOLE}(?:%s[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?|-?(?:NaN|nan|inf|Inf|Infinity)"
@@ -38,10 +39,11 @@ _ISO = r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}"
 _CLOCKS = (" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _FIELDS = {"%d": "[0-9]{1,2}", "%m": "[0-9]{1,2}", "%Y": "[0-9]{4}", "%y": "[0-9]{2}",
            "%b": "[A-Za-z]{3}", "%B": "[A-Za-z]{3,9}"}  # fmt: skip
+_DATE_FORMAT = re.compile(r"(?:[^%{}]*%[dmbBYy]){2,3}[^%{}]*")
 _DATE_FORMATS = (
     "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y.%m.%d",
     "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y",
-    "%d/%m/%y", "%m/%d/%y", "%d-%b-%y",
+    "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y",
 )  # fmt: skip
 
 
@@ -50,11 +52,18 @@ def spellings(options: Input) -> list[Spelling]:
     if options.decimal not in (None, ".", ","):
         raise UsageError(f"The decimal mark must be . or , and not {options.decimal!r}.")
     numbers = [s for mark in options.decimal or ".," for s in _numbers(mark)]
+    if options.date_format is not None and not _DATE_FORMAT.fullmatch(options.date_format):
+        raise UsageError(
+            "The date_format takes %d, %m, %b, %B, %Y and %y, as in %d/%m/%Y, and no time of "
+            f"day: not {options.date_format!r}."
+        )
     if options.date_format is None:
         dates = [each for form in _DATE_FORMATS for each in _dates(form)]
     else:
         dates = [replace(each, unsure=False) for each in _dates(options.date_format)]
     return [
+        *(dates if options.date_format else ()),  # 20240131 is then no number
+        INTEGER,
         *sorted(numbers, key=lambda each: each.kind == "DOUBLE"),
         Spelling("BOOLEAN", "true|false|True|False|TRUE|FALSE"),
         Spelling("DATE", _ISO),
@@ -63,7 +72,7 @@ def spellings(options: Input) -> list[Spelling]:
             "TIMESTAMPTZ", rf"{_ISO}(?:[ T]{_TIME}(?:Z| UTC|[-+][0-9]{{2}}:?(?:[0-9]{{2}})?)?)?"
         ),
         Spelling("TIME", r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"),
-        *dates,
+        *(() if options.date_format else dates),
     ]
 
 
@@ -86,7 +95,7 @@ def _numbers(mark: str) -> list[Spelling]:
 
 def _dates(form: str) -> list[Spelling]:
     parts = re.split("(%.)", form)
-    pattern = "".join(_FIELDS.get(p, ".+" if p.startswith("%") else re.escape(p)) for p in parts)
+    pattern = "".join(_FIELDS.get(p, re.escape(p)) for p in parts)
     date = Spelling(
         "DATE",
         pattern,

@@ -1,6 +1,6 @@
 """An opened table: a query that reads it, and what is known about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, Self
@@ -27,6 +27,7 @@ class Scan:
     select: str
     portable: bool = True
     untyped: frozenset[str] = frozenset()
+    semicolons: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Table:
     untyped: frozenset[str] = frozenset()  # text only because the format has no types; see `typed`
     empty_is_null: bool = False  # the format cannot tell '' from NULL
     options: Input = field(default=Input(None))
+    semicolons: bool = False  # they separate the values, so `1.234` may well be a whole number
 
     def find(self, name: str) -> str | None:
         """The column that `name` means, whatever its letter case or surrounding spaces."""
@@ -63,6 +65,18 @@ class Table:
         select = f"SELECT\n    {items}\nFROM (\n{self.select}\n)"
         untyped = frozenset(n for n in self.untyped if expressions.get(n) == identifier(n))
         return replace(self, select=select, columns=describe(con, select), untyped=untyped)
+
+
+def united(scans: Sequence[Scan]) -> Scan:
+    """The rows of all the scans, with columns matched by name."""
+    if len(scans) == 1:
+        return scans[0]
+    return Scan(
+        "\nUNION ALL BY NAME\n".join(f"({scan.select})" for scan in scans),
+        portable=all(scan.portable for scan in scans),
+        untyped=frozenset().union(*(scan.untyped for scan in scans)),
+        semicolons=any(scan.semicolons for scan in scans),
+    )
 
 
 def describe(con: DuckDBPyConnection, select: str) -> dict[str, str]:

@@ -1,0 +1,135 @@
+"""How a delimited file separates and quotes its values."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlssj.errors import UsageError
+from sqlssj.tables.inputs import Input
+
+NO_SEPARATOR = "\0"
+BLANKS = " "  # as a separator, any run of spaces and tabs
+COMMENT_MARKS = ("#", "%")
+
+_SAMPLE_ROWS = 200
+_GUESS_LINES = 60
+_USUAL_SEPARATORS = ",;\t|"
+_SEPARATORS = _USUAL_SEPARATORS + "%^~\x01"
+_NAMED_CHARACTERS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "none": ""}
+_QUOTED = re.compile(r'(?<!\w)"(?:[^"]|"")*+"')
+_NUMBERS = re.compile(r"[-+.\deE\s]+")
+_BLANK_SEPARATED = re.compile(r'"(?:[^"]|"")*+"|[^ \t\r\n]+')
+# In Matrix Market, the line after the comments gives the size of the matrix.
+_OPENING = re.compile(r"%%MatrixMarket.*\n(?:%.*\n)*.*\n|(?:[#%].*\n)*")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    escape: str = '"'
+
+
+def find_dialect(text: str, options: Input, claims_csv: bool) -> Dialect:
+    """The dialect of a file that starts with `text`, where the overrides leave it open."""
+    separator = _character(options.separator, "separator")
+    if separator is None:
+        separator = _separator(re.sub(r"\r\n?", "\n", text), claims_csv)
+    separator = separator or NO_SEPARATOR
+    # A sample without quotes proves nothing about later rows, so the standard quote stays on.
+    quote = _character(options.quote, "quote")
+    quote = '"' if quote is None else quote
+    if quote == separator:
+        raise UsageError(f"The separator and the quote cannot both be {quote!r}.")
+    escapes = [_character(options.escape, "escape") or quote]
+    if options.escape is None and f"\\{quote}" in text:
+        escapes.append("\\")  # as Spark writes
+    dialects = [Dialect(separator, quote, quote and escape) for escape in escapes]
+    return max(dialects, key=lambda each: len(parse(text, each, strict=True)[0]))
+
+
+def parse(text: str, dialect: Dialect, strict: bool = False) -> tuple[list[list[str]], list[str]]:
+    """The sample's first rows, and the last line of each. If `strict`, up to the first fault."""
+    lines = io.StringIO(text[: csv.field_size_limit()], newline="").readlines()
+    # DuckDB takes a quote after a space as a quote; `csv` does so only if it drops the space.
+    spaced = f"{dialect.separator} {dialect.quote}"
+    reader = csv.reader(
+        (line.replace(spaced, f"{dialect.separator}{dialect.quote} ") for line in lines),
+        delimiter=dialect.separator,
+        quotechar=dialect.quote or None,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        escapechar=dialect.escape if dialect.escape != dialect.quote else None,
+        strict=strict,
+    )
+    rows, last_lines = [], []
+    with suppress(csv.Error):
+        for row in islice(reader, _SAMPLE_ROWS):
+            rows.append(row)
+            last_lines.append(lines[reader.line_num - 1])
+    return rows, last_lines
+
+
+def opening_lines(text: str) -> int:
+    """The number of comment lines at the start."""
+    opening = _OPENING.match(text)
+    return opening[0].count("\n") if opening else 0
+
+
+def single_spaced(lines: Iterable[str], opening: int) -> Iterator[str]:
+    """Blank-separated lines with one space between values, and with comments emptied."""
+    for number, line in enumerate(lines):
+        is_comment = number < opening or line.startswith(("# ", "% "))
+        yield "\n" if is_comment else " ".join(_BLANK_SEPARATED.findall(line)) + "\n"
+
+
+def without_blank_rows(lines: Iterable[str], quote: str) -> Iterator[str]:
+    """The lines, with those that hold only spaces emptied unless they are inside a value."""
+    quoted = False
+    for line in lines:
+        yield "\n" if line.isspace() and not quoted else line
+        quoted ^= bool(quote) and line.count(quote) % 2 == 1
+
+
+def _separator(text: str, claims_csv: bool) -> str:
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        return declared[1]  # Excel's hint
+    body = _OPENING.sub("", text, count=1).strip("\n") or text
+    unquoted = islice(io.StringIO(_QUOTED.sub("value", body)), _GUESS_LINES)
+    lines = [line for line in unquoted if line.strip() and not line.startswith(("# ", "% "))]
+    if not lines:
+        return ","
+    # A separator stands in the header or in many rows, and usually as often in each.
+    present = [
+        mark
+        for mark in _SEPARATORS
+        if 3 * sum(mark in line for line in lines) > len(lines)
+        or (mark in _USUAL_SEPARATORS and mark in lines[0])
+    ]
+    even = [mark for mark in present if len({line.count(mark) for line in lines}) == 1]
+    if not even and _is_blank_separated(lines, words=not (claims_csv or present)):
+        return BLANKS
+    candidates = even or present
+    if len(candidates) <= 1:
+        return "".join(candidates)
+    import clevercsv
+
+    start = "".join(islice(io.StringIO(body), _GUESS_LINES))
+    found = clevercsv.Detector().detect(start, delimiters=candidates)
+    return str(found.delimiter) if found and found.delimiter in candidates else candidates[0]
+
+
+def _is_blank_separated(lines: Sequence[str], words: bool) -> bool:
+    """Whether each line has equally many numbers or, if `words`, words."""
+    widths = {len(line.split()) for line in lines}
+    return len(widths) == 1 and widths != {1} and (words or all(map(_NUMBERS.fullmatch, lines)))
+
+
+def _character(given: str | None, option: str) -> str | None:
+    character = _NAMED_CHARACTERS.get(given or "", given)
+    if character is not None and (len(character) > 1 or character in ("\n", "\r")):
+        raise UsageError(f"The {option} must be one character, tab, space or none, not {given!r}.")
+    return character
