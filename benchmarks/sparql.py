@@ -33,9 +33,9 @@ def query_file(name: str) -> Path:
 
 
 @cache
-def store(schema: str = "vt") -> Path:
+def store(schema: str = "st") -> Path:
     path = Path(SCRATCH.name, schema)
-    if schema == "vt":
+    if schema == "st":
         sqlssj.load_rdf(data(), path).close()
     else:
         sqlssj.open_store(store()).convert(path, schema=schema).close()
@@ -98,7 +98,7 @@ def load() -> None:
 
 
 def queries() -> None:
-    mine = ours("vt")
+    mine = ours("st")
     oxigraph, maplib = (timings(name, data(), tuple(EXPECTED)) for name in ("pyoxigraph", "maplib"))
     rows = (
         (name, EXPECTED[name], *(milliseconds(each[name]) for each in (mine, oxigraph, maplib)))

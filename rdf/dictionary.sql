@@ -1,7 +1,8 @@
 -- Turns well-formed tokens into a dictionary, and statements into quads of its ids.
 --
--- Reads:  statements(document, g, s, p, o), tokens(token), graph_names(token), and what a store
---         that is added to holds: old_terms(id, kind, text, tag), old_quads, old_graphs(g)
+-- Reads:  statements(document, g, s, p, o), tokens(token), graph_names(token),
+--         predicate_names(token), and what a store that is added to holds: old_terms, old_quads,
+--         old_graphs
 -- Makes:  terms(id, kind, text, tag), quads(g, s, p, o), graphs(g)
 
 -- A spelling is a token, numbered from 0, or an old term, numbered from -1 downwards.
@@ -69,12 +70,12 @@ DROP TABLE tokens;
 CREATE VIEW new_ids AS
 SELECT -spelling AS old, id FROM numbered WHERE spelling < 0;
 
--- The default graph is 0.
+-- Each position joins with as few tokens as it can have. The default graph is 0.
 CREATE TABLE quads AS
 SELECT coalesce(g.id, 0) AS g, s.id AS s, p.id AS p, o.id AS o
 FROM statements
-JOIN token_ids AS s ON s.token = statements.s
-JOIN token_ids AS p ON p.token = statements.p
+JOIN (FROM token_ids WHERE NOT starts_with(token, '"')) AS s ON s.token = statements.s
+JOIN (FROM token_ids SEMI JOIN predicate_names USING (token)) AS p ON p.token = statements.p
 JOIN token_ids AS o ON o.token = statements.o
 LEFT JOIN (FROM token_ids SEMI JOIN graph_names USING (token)) AS g ON g.token = statements.g
 UNION

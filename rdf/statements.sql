@@ -22,7 +22,7 @@ WITH lines AS (
 ends AS (
     SELECT s, p, if(
         ends_with(line, ' .') AND starts_with(p, '<') AND NOT starts_with(s, '"'),
-        line[length(s) + length(p) + 3:-3], ''
+        decode(encode(line)[strlen(s) + strlen(p) + 3:-3]), ''  -- bytes slice faster than text
     ) AS rest
     FROM lines
 ),

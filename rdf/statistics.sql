@@ -27,15 +27,15 @@ objects AS (
 SELECT objects.p, text, triples, least(subjects, triples), objects, subject_kinds, object_kinds
 FROM objects
 JOIN subjects ON objects.p IS NOT DISTINCT FROM subjects.p
-LEFT JOIN terms ON id = objects.p
+LEFT JOIN (FROM terms SEMI JOIN objects ON id = p) ON id = objects.p
 WHERE triples > 0
 ORDER BY objects.p;
 
 -- An even spread would misjudge these most: classes, above all.
 CREATE VIEW frequent_pairs AS
 SELECT p, o, triples, if(kind = 'iri' AND length(text) < 200, text, NULL) AS iri
-FROM (FROM pair_counts ORDER BY triples DESC, p, o LIMIT 500)
-JOIN terms ON id = o
+FROM terms
+JOIN (FROM pair_counts ORDER BY triples DESC, p, o LIMIT 500) ON id = o
 ORDER BY p, o;
 
 CREATE VIEW kind_ranges AS

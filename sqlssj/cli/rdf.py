@@ -55,7 +55,7 @@ def load(
     add: Annotated[bool, Option("--add", help="Add to the store that is there.")] = False,
     replace: Replace = False,
 ) -> None:
-    """Load RDF files into a store. The default layout is vt, predicate, parquet."""
+    """Load RDF files into a store. The default layout is st, predicate, parquet."""
     loaded = sqlssj.load_rdf(
         files, store, schema=schema, partition=partition, format=format, graph=graph,
         syntax=syntax, base=base, add=add, replace=replace, threads=common.threads,

@@ -83,6 +83,11 @@ class Plan:
         if missing := set(terms).difference(self._ids):
             self._ids |= self.source.ids(missing)
 
+    @property
+    def constants(self) -> Collection[Term]:
+        """The terms that were looked up."""
+        return self._ids.keys()
+
     def id(self, term: Term | None) -> int:
         assert term is not None
         if term not in self._ids:

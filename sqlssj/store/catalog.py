@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
 from sqlssj.sparql.source import Profile
+from sqlssj.sparql.terms import local_name
 from sqlssj.store.layouts import Layout
 from sqlssj.tables.folders import FolderFormat
 
@@ -107,6 +108,11 @@ class Catalog:
         statistics = Statistics(**{**facts["statistics"], "profiles": profiles})
         layout = Layout(**facts["layout"])
         return cls(layout, statistics, facts["buckets"], tables, facts["term_bounds"])
+
+
+def word(iri: str, id: int) -> str:
+    """A predicate or class, as part of a table's or column's name."""
+    return f"{local_name(iri)}_id{id}"
 
 
 def _check_plain(fact: object) -> None:

@@ -29,10 +29,11 @@ _SURVEY = """{{
 }}"""
 
 
-def stored_texts(solutions: Solutions) -> list[Variable]:
-    """The variables that are ids of terms which have only text to show."""
+def read_as_ids(solutions: Solutions) -> dict[Variable, str]:
+    """The stored variables whose columns are just their terms' text, or the integers in it."""
     row = outputs.row_of(solutions, solutions.relation)
-    return [name for name, value in row.items() if value.id and not value.kinds & VALUED]
+    types = {v: _settled(x, solutions.plan.source.integers_fit) for v, x in row.items() if x.id}
+    return {name: kind for name, kind in types.items() if kind in ("VARCHAR", "BIGINT")}
 
 
 def typed_steps(

@@ -10,6 +10,7 @@ from sqlssj.sparql.macros import definitions
 from sqlssj.sparql.source import DEFAULT_GRAPH, Profile
 from sqlssj.store.catalog import Statistics
 from sqlssj.store.documents import Document, as_lines, rewritten
+from sqlssj.store.snapshot import KEEP_JOIN_ORDER
 from sqlssj.tables.files import sql_paths
 
 _MACROS = {"kind_rank", "literal_kind", "rough_value", "exact_value"}
@@ -18,7 +19,7 @@ SELECT token, well_formed(token) AS is_valid
 FROM (
     SELECT DISTINCT token FROM (
         SELECT s AS token FROM statements
-        UNION ALL SELECT p FROM statements
+        UNION ALL FROM predicate_names
         UNION ALL SELECT o FROM statements
         UNION ALL FROM graph_names
     )
@@ -34,6 +35,7 @@ ORDER BY document"""
 def encode(run: Run, documents: Sequence[Document], graph: str | None, earlier: int) -> Statistics:
     """`earlier` documents are in the `old_` tables. New triples go in `graph`, if it is given."""
     run.issue(*definitions(_MACROS))
+    run.issue(Definition(KEEP_JOIN_ORDER))
     run.include("rdf/statements.sql")
     name = literal(graph and f"<{graph}>") + "::VARCHAR"
     read = {
@@ -42,6 +44,7 @@ def encode(run: Run, documents: Sequence[Document], graph: str | None, earlier: 
     }
     names = f"FROM (SELECT g AS token FROM statements UNION SELECT {name}) WHERE token IS NOT NULL"
     while True:
+        run.issue(Step("predicate_names", "SELECT DISTINCT p AS token FROM statements"))
         run.issue(Step("graph_names", names), Step("tokens", _TOKENS))
         if not run.fetch("SELECT 1 FROM tokens WHERE NOT is_valid LIMIT 1"):
             break

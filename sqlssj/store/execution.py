@@ -2,11 +2,13 @@
 
 import logging
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from queue import Empty
 from typing import TypeVar
 
 from sqlssj.engine.options import RunOptions
@@ -36,7 +38,15 @@ class Execution:
         if timeout is not None and not 0 < timeout < threading.TIMEOUT_MAX:
             raise UsageError(f"--timeout takes a number of seconds above 0, not {timeout}.")
         self.snapshot = snapshot
-        self.run = Run(snapshot.database.cursor(), **options)
+        try:
+            cursor = snapshot.idle_cursors.get_nowait()
+        except Empty:
+            cursor = snapshot.database.cursor()
+        self.run = Run(cursor, **options)
+        # A new cursor is a fifth of a small query's time, so one that stays clean is used again.
+        self._hand_back = weakref.finalize(self, snapshot.idle_cursors.put, cursor)
+        if timeout or self.run.distributed or options.get("stats"):
+            self.keep_private()
         self._owner = owner
         self._options = options
         self._timeout = timeout
@@ -57,6 +67,15 @@ class Execution:
             self.run.issue(*(ready if self.run.distributed else [fuse(ready)]))
             self.run.flush()
         self._provided.add(steps[-1].name)
+        self.keep_private()
+
+    def keep_private(self) -> None:
+        """Has the cursor, and all that it holds, go when this does."""
+        self._hand_back.detach()
+
+    def close(self) -> None:
+        self.keep_private()
+        self.run.database.close()
 
     def script(self, steps: Sequence[Step]) -> str:
         with Run(self.snapshot.database.cursor(), stage=self._options.get("stage")) as run:
@@ -84,8 +103,7 @@ class Execution:
         )
         for name, readers in self.selections(steps).items():
             if name not in self._provided and (run.distributed or not snapshot.is_resident(name)):
-                # Text is parsed once for all readers, and a stream of Avro can be read only once.
-                lazy = format != "avro" and (format != "csv" or readers == 1)
+                lazy = not is_read_once(format, readers)
                 run.issue(Step(name, snapshot.selector.table(run.database, name).select, view=lazy))
                 self._provided.add(name)
         if functions := self._define(run, steps) & PYTHON_FUNCTIONS.keys():
@@ -96,6 +114,8 @@ class Execution:
             s.name for s in steps if s.needs and all(n == WHOLE for n in s.needs.values())
         ]:
             run.stats.plan["steps that finish in one task"] = ", ".join(alone)
+        if self._provided or len(steps) > _MOST_FUSED:
+            self.keep_private()
         return tuple(steps) if run.distributed else _in_statements(run, steps)
 
     def _define(self, run: Run, steps: Sequence[Step]) -> set[str]:
@@ -131,6 +151,11 @@ class Execution:
         finally:
             finished.set()
             watcher.join()
+
+
+def is_read_once(format: str, readers: int) -> bool:
+    """Text is parsed once for all the steps that read it, and Avro comes as a stream."""
+    return format == "avro" or (format == "csv" and readers > 1)
 
 
 def _called(steps: Sequence[Step]) -> set[str]:

@@ -12,7 +12,7 @@ FORMATS = ("parquet", "orc", "csv", "avro", "hive")
 
 @dataclass(frozen=True)
 class Layout:
-    schema: str = "vt"
+    schema: str = "st"
     partition: str = "predicate"
     format: str = "parquet"
 

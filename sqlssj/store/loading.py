@@ -30,7 +30,7 @@ def load_rdf(
 ) -> Store:
     """Loads RDF files, folders or globs of them, or rdflib graphs into the folder `store`.
 
-    The layout is vt, predicate and parquet unless chosen, and `add` keeps the one that the store
+    The layout is st, predicate and parquet unless chosen, and `add` keeps the one that the store
     has. `graph` names the graph for triples that name none. A failure leaves the store as it was.
     """
     if add and replace:

@@ -1,10 +1,8 @@
 """The answer to a SPARQL query, in every form that it can be read."""
 
-import json
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sqlssj.engine.result import Result
 from sqlssj.engine.steps import Step
@@ -13,8 +11,8 @@ from sqlssj.sparql import outputs
 from sqlssj.sparql.query import Solutions
 from sqlssj.sparql.terms import NUMBERS
 from sqlssj.store.bindings import as_rdflib
-from sqlssj.store.catalog import Partition
-from sqlssj.store.columns import stored_texts, typed_steps
+from sqlssj.store.columns import read_as_ids, typed_steps
+from sqlssj.store.costs import Cost, measure
 from sqlssj.store.execution import Execution
 from sqlssj.tables.atomic import check_destination, replacing
 from sqlssj.tables.formats import FORMATS, extension
@@ -41,17 +39,6 @@ GRAPH_FORMATS = {
 _BATCH_ROWS = 20_000
 
 
-class Cost(NamedTuple):
-    """The scans are of the files that partition pruning leaves, which `partitions` lists."""
-
-    joins: int
-    files: int
-    rows_scanned: int
-    bytes_scanned: int
-    intermediate_rows: int
-    partitions: tuple[Partition, ...]
-
-
 class QueryResult(Result):
     """`form` is SELECT, ASK, CONSTRUCT or DESCRIBE, and `variables` names the columns.
 
@@ -76,7 +63,7 @@ class QueryResult(Result):
         """
         import polars
 
-        as_ids = [] if terms else stored_texts(self._solutions)
+        as_ids = {} if terms else read_as_ids(self._solutions)
         if terms:
             steps = outputs.ending(self._solutions, outputs.ntriples_texts)
         else:
@@ -89,7 +76,8 @@ class QueryResult(Result):
         if as_ids:
             with (snapshot := self._execution.snapshot).reading():
                 texts = snapshot.texts([columns[name] for name in as_ids])
-            columns |= zip(as_ids, texts, strict=True)
+            for (name, kind), text in zip(as_ids.items(), texts, strict=True):
+                columns[name] = text.cast(polars.Int64) if kind == "BIGINT" else text
         return polars.DataFrame(columns)
 
     def arrow(self) -> "pyarrow.Table":
@@ -153,34 +141,11 @@ class QueryResult(Result):
         return self._execution.script(self._text_steps())
 
     def cost(self) -> Cost:
-        """Runs the query under DuckDB's profiler, up to but not including its output."""
-        row = outputs.row_of(self._solutions, self._solutions.relation)
-        as_ids = [name for name, value in row.items() if value.id]
-        steps = outputs.ending(
-            self._solutions, lambda row: {v: x.sql for v, x in row.items()}, as_ids
-        )
+        """Runs the query under DuckDB's profiler, and says what `pl` costs with nothing cached."""
+        return measure(self._execution, self._solutions)
 
-        def profile(select: str) -> Any:
-            [(_, report)] = self._run.con.execute(
-                f"EXPLAIN (ANALYZE, FORMAT json) {select}"
-            ).fetchall()
-            return json.loads(report)
-
-        operators = list(
-            _operators(self._execution.evaluate(steps, profile, lambda _: None).get("operator", []))
-        )
-        joins = [each for each in operators if "JOIN" in each["type"] or "PRODUCT" in each["type"]]
-        selections = self._execution.snapshot.selector.selections
-        readers = self._execution.selections(steps).items()
-        parts = [part for name, times in readers for part in selections[name].partitions * times]
-        return Cost(
-            joins=len(joins),
-            files=len(set(parts)),
-            rows_scanned=sum(part.rows for part in parts),
-            bytes_scanned=sum(part.bytes for part in parts),
-            intermediate_rows=sum(each["intermediate_rows"] for each in joins),
-            partitions=tuple(dict.fromkeys(parts)),
-        )
+    def close(self) -> None:
+        self._execution.close()
 
     def __bool__(self) -> bool:
         """An ASK's answer; for other forms, whether there is any row."""
@@ -233,6 +198,7 @@ class QueryResult(Result):
     def _write_graph(self, path: Path, syntax: str) -> int:
         from pyoxigraph import RdfFormat, parse, serialize
 
+        self._execution.keep_private()
         rows = self._write_text(lines := self._run.database.scratch_file("graph.nt"), "nt")
         try:
             serialize(
@@ -245,9 +211,3 @@ class QueryResult(Result):
                 f"The graph cannot be written as .{syntax} ({error}). Write .nt."
             ) from error
         return rows
-
-
-def _operators(siblings: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for operator in siblings:
-        yield operator
-        yield from _operators(operator.get("children", []))

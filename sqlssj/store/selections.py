@@ -7,7 +7,15 @@ from pathlib import Path
 
 from sqlssj.sparql.source import Arm, Scan
 from sqlssj.sparql.terms import RDF_TYPE, VALUED, Term
-from sqlssj.store.catalog import BOUND_CHARACTERS, SHARED, Catalog, Part, Partition, StoredTable
+from sqlssj.store.catalog import (
+    BOUND_CHARACTERS,
+    SHARED,
+    Catalog,
+    Part,
+    Partition,
+    StoredTable,
+    word,
+)
 from sqlssj.store.files import scan_files
 from sqlssj.tables.table import Table, Workspace
 
@@ -37,10 +45,15 @@ class Selector:
         keys = ["g", "s"] if catalog.statistics.graphs else ["s"]
         self._triples = tables or [StoredTable("all_triples", [*keys, "p", "o"], [])]
         self._shared = next((each for each in tables if not each.objects), None)
+        by_predicate = catalog.layout.partition == "predicate"
+        self._own_files = (
+            {part.key for part in self._shared.parts} if self._shared and by_predicate else set()
+        )
         self._homes: dict[int | None, list[tuple[StoredTable, str]]] = {}
         for table in tables:
             for column, predicate in table.objects.items():
                 self._homes.setdefault(predicate, []).append((table, column))
+        self._iris = {id: text for text, id in catalog.statistics.iris.items()}
         self._type = catalog.statistics.iris.get(RDF_TYPE.text)
         self._bounds = [(_TEXT_RANKS.get(k, _VALUE_RANK), text) for k, text in catalog.term_bounds]
         self._term_parts = catalog.tables["terms"].parts
@@ -69,7 +82,8 @@ class Selector:
             elif predicate not in self._homes:
                 assert self._shared
                 table = self._select(self._shared.name, [self._shared], subject, predicate)
-                scans.append(Scan(table, {place: "o"}, (("p", f"= {predicate}"),)))
+                tests = () if predicate in self._own_files else (("p", f"= {predicate}"),)
+                scans.append(Scan(table, {place: "o"}, tests))
             elif (home := self._homes[predicate][0][0]).subject_class is None:
                 scans.append(Scan(self._select(home.name, [home], subject), {place: "o"}))
             else:
@@ -143,8 +157,8 @@ class Selector:
             key = subject % self.catalog.buckets
             name += f"_bucket{key}"
         elif partition == "predicate" and predicate is not None:
-            key = predicate if any(part.key == predicate for part in tables[0].parts) else SHARED
-            name += f"_predicate{key}"
+            key = predicate if predicate in self._own_files else SHARED
+            name += f"_{word(self._iris[key], key)}" if key else "_rare"
         if name not in self.selections:
             pieces = [
                 (t, tuple(part for part in t.parts if key in (None, part.key))) for t in tables

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from sqlssj.engine.database import Database
@@ -51,6 +52,7 @@ class Snapshot:
         self.catalog, self.folder = read_catalog(path)
         self.selector = Selector(self.catalog, self.folder)
         self.database = database
+        self.idle_cursors: SimpleQueue[Database] = SimpleQueue()
         self._statistics = statistics = self.catalog.statistics
         self.term_count = statistics.terms
         self.graph_count = statistics.graphs
@@ -69,12 +71,8 @@ class Snapshot:
             database.con.execute(KEEP_JOIN_ORDER)
 
     def ids(self, terms: Collection[Term]) -> Mapping[Term, int]:
-        iris = self._statistics.iris
-        found = {
-            each: iris[each.text] for each in terms if each.kind == "iri" and each.text in iris
-        }
         known = self._known_ids
-        found |= {each: known[each] for each in terms if each in known}
+        found = {each: id for each in terms if (id := self.catalog_id(each) or known.get(each))}
         if missing := [each for each in terms if each not in found]:
             texts = [each.text for each in missing]
             listed = (
@@ -91,6 +89,10 @@ class Snapshot:
             if self._caching and len(missing) < _MOST_LISTED:
                 self._known_ids = fetched if len(known) > _MOST_KNOWN_IDS else known | fetched
         return found
+
+    def catalog_id(self, term: Term) -> int | None:
+        """The id of a predicate or class, which needs no look at the dictionary."""
+        return self._statistics.iris.get(term.text) if term.kind == "iri" else None
 
     def profile(self, predicate: int | None) -> Profile | None:
         return self._statistics.profiles.get(predicate)
@@ -163,7 +165,7 @@ class Snapshot:
     def close(self) -> None:
         while self._functions:
             self.database.con.remove_function(self._functions.pop())
-        self._texts = None
+        self._texts, self.idle_cursors = None, SimpleQueue()
         self.database.close()
 
     def _keep_texts(self) -> None:

@@ -8,10 +8,10 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 from sqlssj.engine.database import Database
-from sqlssj.engine.options import Runner, RunOptions
+from sqlssj.engine.options import RunOptions
 from sqlssj.engine.run import Run
 from sqlssj.engine.user_sql import query_text
 from sqlssj.errors import InputError, UsageError
@@ -68,10 +68,7 @@ class Store:
         default_graph: str | None = None,
         union_graph: bool = False,
         timeout: float | None = None,
-        engine: str | Runner = "local",
-        stage: str | os.PathLike[str] | None = None,
-        stats: bool = False,
-        progress: bool = False,
+        **options: Unpack[RunOptions],
     ) -> QueryResult:
         """Compiles a SPARQL query, given as text or as a file. It runs when its rows are read.
 
@@ -79,6 +76,8 @@ class Store:
         FROM reads the unnamed graph, or `default_graph`, or with `union_graph` all graphs merged.
         Reading the rows raises `QueryTimeout` after `timeout` seconds.
         """
+        for name in options.keys() & {"threads", "memory", "connection"}:
+            raise UsageError(f"{name}= belongs to the store. Give it to open_store.")
         text = query_text(query, ".rq")
         if base is None and text is not query:
             base = Path(query).absolute().as_uri()
@@ -92,7 +91,6 @@ class Store:
         )
         if not graph and not union_graph:
             _warn_of_empty_default(snapshot, parsed)
-        options = RunOptions(engine=engine, stage=stage, stats=stats, progress=progress)
         execution = Execution(self if self._remove else None, snapshot, options, timeout)
         distributed = execution.run.distributed
         return QueryResult(

@@ -6,8 +6,16 @@ from pathlib import Path
 
 from sqlssj.engine.run import Run
 from sqlssj.engine.steps import Step
-from sqlssj.sparql.terms import RDF_TYPE, local_name
-from sqlssj.store.catalog import BOUND_CHARACTERS, SHARED, Catalog, Part, Statistics, StoredTable
+from sqlssj.sparql.terms import RDF_TYPE
+from sqlssj.store.catalog import (
+    BOUND_CHARACTERS,
+    SHARED,
+    Catalog,
+    Part,
+    Statistics,
+    StoredTable,
+    word,
+)
 from sqlssj.store.files import file_name, write_file
 from sqlssj.store.layouts import Layout
 
@@ -102,7 +110,7 @@ class _Writer:
         return ["g", "s"] if self.statistics.graphs else ["s"]
 
     def _words(self) -> dict[int, str]:
-        return {id: f"{local_name(text)}_id{id}" for text, id in self.statistics.iris.items()}
+        return {id: word(text, id) for text, id in self.statistics.iris.items()}
 
     def _stage(
         self, select: str, by_predicate: str, order: str

@@ -76,7 +76,7 @@ def test_a_script_that_needs_python_says_so(cli, store):
 def test_adding_and_describing(cli, data, store):
     assert cli("rdf", "load", data, "--store", store, "--add", "--graph", "http://e/g").code == 0
     facts = json.loads(cli("rdf", "info", store, "--json").out)
-    assert (facts["triples"], facts["schema"]) == (12, "vt")
+    assert (facts["triples"], facts["schema"]) == (12, "st")
     assert "terms" in cli("rdf", "info", store).out
     assert cli("rdf", "query", store, NAMES, "--union-graph", "--stats").rows == ROWS
 

@@ -89,12 +89,12 @@ def test_a_store_is_changed_only_when_asked(path):
 
 
 def test_a_folder_that_is_no_store_is_never_overwritten(path):
-    with pytest.raises(sqlssj.UsageError, match="neither empty nor"):
+    with pytest.raises(sqlssj.UsageError, match="holds no RDF store"):
         sqlssj.load_rdf(path.with_name("new.nt"), path.parent, replace=True)
     assert objects(sqlssj.open_store(path)) == ["old"]
 
 
-@pytest.mark.parametrize("pattern", ["sqlssj.json", "data-*/terms/*", "data-*/vt_*/*"])
+@pytest.mark.parametrize("pattern", ["sqlssj.json", "data-*/terms/*", "data-*/all_triples/*"])
 def test_a_truncated_store_is_refused(pattern, path):
     [file] = path.glob(pattern)
     file.write_bytes(file.read_bytes()[:-20])
@@ -103,7 +103,7 @@ def test_a_truncated_store_is_refused(pattern, path):
 
 
 @pytest.mark.parametrize("format", ["parquet", "orc", "avro", "csv"])
-@pytest.mark.parametrize("pattern", ["data-*/terms/*", "data-*/vt_*/*"])
+@pytest.mark.parametrize("pattern", ["data-*/terms/*", "data-*/all_triples/*"])
 def test_an_overwritten_file_gives_our_error(format, pattern, path):
     store = sqlssj.open_store(path).convert(path, format=format, replace=True)
     [file] = path.glob(pattern)
@@ -126,7 +126,7 @@ def test_a_manifest_that_is_not_understood_is_refused(change, message, path):
 
 def test_a_catalog_cannot_carry_sql(path):
     manifest = path / "sqlssj.json"
-    manifest.write_text(manifest.read_text().replace('"name": "vt_', '"name": "x; SELECT 1; --'))
+    manifest.write_text(manifest.read_text().replace('"name": "all_', '"name": "x; SELECT 1; --'))
     with pytest.raises(sqlssj.InputError, match="is damaged"):
         sqlssj.open_store(path)
 

@@ -110,14 +110,15 @@ def test_a_known_subject_reads_one_bucket(schema, sp2bench):
     query = f"SELECT * {{ {ERDOES} ?p ?o }}"
     pruned, whole = (sp2bench("10k", Layout(schema, each))[0] for each in ("subject", "horizontal"))
     read = pruned.query(query).cost().partitions
-    assert len({each.file.rpartition("-")[2] for each in read}) == 1
+    assert len({each.file.rpartition("-")[2] for each in read if each.table != "terms"}) == 1
     assert sorted(pruned.query(query).pl().rows()) == sorted(whole.query(query).pl().rows()) != []
 
 
 def test_a_known_predicate_reads_one_file(sp2bench):
     store, _ = sp2bench("10k", Layout("st", "predicate"))
     result = store.query("SELECT * { ?s <http://xmlns.com/foaf/0.1/name> ?o }")
-    assert (result.cost().files, result.cost().rows_scanned) == (1, result.count())
+    triples, terms = result.cost().partitions
+    assert (triples.rows, terms.table) == (result.count(), "terms")
 
 
 def test_a_star_needs_no_join_in_a_property_table(sp2bench):

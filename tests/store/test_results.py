@@ -19,7 +19,7 @@ DATA = """
 :a :int 7; :big 123456789012345678901; :price 1.50; :ratio 5e-1; :ok true; :name "Ann"@en;
    :day "2024-02-29"^^xsd:date; :at "2024-01-01T01:00:00+01:00"^^xsd:dateTime; :mixed 1;
    :local "2024-01-01T01:00:00"^^xsd:dateTime; :knows :b, [] .
-:b :int "08"^^xsd:int; :price 2; :ratio 3; :mixed "x"; :name "} DROP '\\"<&\\n" .
+:b :int "+08"^^xsd:int; :price 2; :ratio 3; :mixed "x"; :name "} DROP '\\"<&\\n" .
 :g { :a :int 9 }
 """
 A, INT = URIRef("http://e/a"), URIRef("http://e/int")
@@ -64,10 +64,22 @@ def test_a_column_is_native_where_its_values_have_one_type(
         assert (frame.schema["o"], frame["o"].to_list()) == (kind, values)
 
 
+def test_stored_integers_are_read_however_they_are_spelt(tmp_path):
+    (tmp_path / "a.ttl").write_text(f"<a:a> <a:p> -0, +7, {'0' * 30}8, {-(2**63)} .")
+    store = sqlssj.open_store(tmp_path / "a.ttl")
+    for _ in range(3):  # from files, and then from memory
+        assert list(store.query("SELECT ?o { ?s ?p ?o } ORDER BY ?o").pl()["o"]) == [
+            -(2**63),
+            0,
+            7,
+            8,
+        ]
+
+
 def test_rows_are_rdflib_terms_as_written(store):
     rows = store.query(PROLOGUE + "SELECT ?s ?o ?x { ?s :int ?o } ORDER BY ?o").rows()
     assert rows[0] == (A, Literal(7), None)
-    assert rows[1][1].n3() == '"08"^^<http://www.w3.org/2001/XMLSchema#int>'
+    assert rows[1][1].n3() == '"+08"^^<http://www.w3.org/2001/XMLSchema#int>'
 
 
 @pytest.mark.parametrize("suffix", [".srj", ".srx", ".tsv"])
