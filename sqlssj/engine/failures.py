@@ -32,9 +32,9 @@ def translated() -> Iterator[None]:
 
 def _ours(error: duckdb.Error) -> SqlssjError:
     message = re.sub(r"^[\w ]+ Error: ", "", str(error)).strip()
-    if isinstance(error, duckdb.OutOfMemoryException):
+    if isinstance(error, duckdb.OutOfMemoryException) or str(error).startswith("Out of Memory"):
         return ResourceError(f"Out of memory: {message.splitlines()[0]}. Raise --memory.")
-    if isinstance(error, duckdb.IOException) and _NO_ROOM.search(message):
+    if str(error).startswith("IO Error") and _NO_ROOM.search(message):
         return ResourceError(f"{message}. {_MAKE_ROOM}")
     if isinstance(error, _BAD_QUERY):
         return UsageError(message)

@@ -80,7 +80,7 @@ def _rows_of(run: Run, statement: duckdb.Statement) -> str:
         run.con.sql(text)  # binds it, so that a wrong name fails here and not at first use
         return text
     if kind in _REPORTS:
-        run.source("sqlssj_report", run.read(run.con.execute(text).to_arrow_table(), kind))
+        run.source("sqlssj_report", run.read(run.con.sql(text).to_arrow_table(), kind))
         return "FROM sqlssj_report"
     run.issue(Definition(f"{text};"))
     run.flush()

@@ -1,9 +1,10 @@
 """Reads and writes ORC through Arrow."""
 
+import io
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 import pyarrow
@@ -33,13 +34,28 @@ def scan_orc(workspace: Workspace, paths: Sequence[Path], options: Input) -> Sca
     return scan_arrow(workspace, pyarrow.dataset.dataset(list(paths), schema, format="orc"))
 
 
+class _Buffer(io.BytesIO):
+    """Stands between Arrow and the disk: its ORC writer aborts the process if a write fails."""
+
+    def drain(self, out: IO[bytes]) -> None:
+        out.write(self.getvalue())
+        self.seek(0)
+        self.truncate()
+
+    def close(self) -> None:
+        """The writer closes it before its last bytes are drained."""
+
+
 def write_orc(batches: Any, path: Path) -> int:
-    rows = 0
-    with pyarrow.orc.ORCWriter(path, compression="zstd", stripe_size=_STRIPE_BYTES) as writer:
-        writer.write(batches.schema.empty_table())
-        for batch in batches:
-            writer.write(pyarrow.table(batch))
-            rows += len(batch)
+    rows, buffer = 0, _Buffer()
+    with path.open("wb") as out:
+        with pyarrow.orc.ORCWriter(buffer, compression="zstd", stripe_size=_STRIPE_BYTES) as writer:
+            writer.write(batches.schema.empty_table())
+            for batch in batches:
+                writer.write(pyarrow.table(batch))
+                buffer.drain(out)
+                rows += len(batch)
+        buffer.drain(out)
     return rows
 
 

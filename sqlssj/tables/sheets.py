@@ -4,6 +4,7 @@ import csv
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, time
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -52,14 +53,15 @@ def _scan(workspace: Workspace, path: Path, options: Input) -> Scan:
 
 def _sheet(path: Path, wanted: str | None) -> CalamineSheet:
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
+            load = partial(book.get_sheet_by_name, load_merged_cells=False)
             if wanted is not None:
                 names = book.sheet_names
                 if wanted not in names:
                     raise UsageError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
-                return book.get_sheet_by_name(wanted)
+                return load(wanted)
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(name) for name in shown or book.sheet_names]
+            sheets = [load(name) for name in shown or book.sheet_names]
     except (CalamineError, OSError) as error:
         raise InputError(f"{path} is not a readable spreadsheet: {error}") from error
     filled = [sheet for sheet in sheets if sheet.height]

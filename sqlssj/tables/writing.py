@@ -3,7 +3,11 @@
 import logging
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+import duckdb
 
 from sqlssj.errors import UsageError
 from sqlssj.quoting import literal
@@ -62,12 +66,11 @@ def write_table(workspace: Workspace, select: str, path: str | os.PathLike[str])
             if kind in ("csv", "tsv") and not packed and rows < SHEET_ROWS:
                 _warn_of_formulas(draft)
             return rows
-        relation = workspace.con.sql(select)
+        batches = _batches(workspace.con.sql(select))
         if kind == "xlsx":
             from sqlssj.tables.xlsx import write_xlsx
 
-            return write_xlsx(relation, draft)
-        batches = relation.to_arrow_reader(max(_BATCH_VALUES // len(relation.columns), 2048))
+            return write_xlsx(batches, draft)
         if kind == "orc":
             from sqlssj.tables.orc import write_orc
 
@@ -75,6 +78,21 @@ def write_table(workspace: Workspace, select: str, path: str | os.PathLike[str])
         from sqlssj.tables.avro_writing import write_avro
 
         return write_avro(batches, draft)
+
+
+def _batches(relation: duckdb.DuckDBPyRelation) -> Any:
+    """An Arrow reader of the rows, whose failures are DuckDB's and not taken for the disk's."""
+    import pyarrow
+
+    reader = relation.to_arrow_reader(max(_BATCH_VALUES // len(relation.columns), 2048))
+
+    def batches() -> Iterator[Any]:
+        try:
+            yield from reader
+        except OSError as error:
+            raise duckdb.Error(str(error)) from error
+
+    return pyarrow.RecordBatchReader.from_batches(reader.schema, batches())
 
 
 def _warn_of_formulas(path: Path) -> None:

@@ -3,8 +3,8 @@
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
-import duckdb
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
@@ -14,11 +14,10 @@ from sqlssj.tables.formats import SHEET_ROWS
 _MOST_COLUMNS = 16_384
 _MOST_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
-_BATCH_ROWS = 10_000
 
 
-def write_xlsx(relation: duckdb.DuckDBPyRelation, path: Path) -> int:
-    if len(relation.columns) > _MOST_COLUMNS:
+def write_xlsx(batches: Any, path: Path) -> int:
+    if len(batches.schema) > _MOST_COLUMNS:
         raise UsageError(f"A sheet holds {_MOST_COLUMNS:,} columns at most. Write Parquet or CSV.")
     options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
     number = 0
@@ -28,10 +27,10 @@ def write_xlsx(relation: duckdb.DuckDBPyRelation, path: Path) -> int:
             sheet.freeze_panes(1, 0)
             day = book.add_format({"num_format": "yyyy-mm-dd"})
             moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-            for place, name in enumerate(relation.columns):
+            for place, name in enumerate(batches.schema.names):
                 sheet.set_column(place, place, min(max(len(name) + 2, 19), 60))
                 sheet.write_string(0, place, name)
-            for batch in relation.to_arrow_reader(_BATCH_ROWS):
+            for batch in batches:
                 if number + len(batch) >= SHEET_ROWS:
                     raise UsageError(f"A sheet holds {SHEET_ROWS:,} rows at most. Write Parquet.")
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
