@@ -1,15 +1,7 @@
 -- The bitmap filter (after Sandes et al. 2017). A set is OR-ed into a few words of 126 bits.
 -- Two sets share no more tokens than their common bits, plus those tokens of one set that found
 -- their bit already set.
--- Variables: bitmap_words, one of 1, 2, 3, 4 and 8.
-CREATE OR REPLACE TEMP MACRO bitmap_word(ranks, word, words) AS
-    coalesce(list_bit_or(list_transform(
-        if(words = 1, ranks, list_filter(ranks, lambda r: r % words = word - 1)),
-        lambda r: 1::HUGEINT << (r // words % 126)
-    )), 0);
-
--- Bits are summed as floats, which is exact here and spares the check for overflow.
-CREATE OR REPLACE TEMP MACRO common_in(a, b, word) AS bit_count(a[word] & b[word])::FLOAT;
+-- Variables: bitmap_words, one of 1, 2, 3, 4 and 8; first_token.
 
 -- Branches that are not taken must still name a word that exists.
 CREATE OR REPLACE TEMP MACRO w(word) AS 'w' || least(word, getvariable('bitmap_words'));
@@ -43,6 +35,7 @@ WITH all_words AS (
         bitmap_word(tokens, 7, 8) AS w7,
         bitmap_word(tokens, 8, 8) AS w8
     FROM prefixed_sets
+    WHERE tokens[probe_length] >= getvariable('first_token')
 ),
 chosen_words AS (
     SELECT
@@ -52,7 +45,7 @@ chosen_words AS (
 )
 SELECT
     * REPLACE (tokens[:probe_length + 1] AS tokens),
-    lowered(share_as_larger(size, side = 0))::FLOAT AS probe_bits,
-    (lowered(share_as_smaller(size, side = 0)) - len(tokens) + common_bits(bitmap, bitmap))::FLOAT
-        AS index_bits
+    lowered(in_tokens(share_as_larger(size, side = 0), tokens))::FLOAT AS probe_bits,
+    (lowered(in_tokens(share_as_smaller(size, side = 0), tokens))
+        - len(tokens) + common_bits(bitmap, bitmap))::FLOAT AS index_bits
 FROM chosen_words;

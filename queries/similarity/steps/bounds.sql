@@ -5,7 +5,7 @@
 CREATE OR REPLACE TEMP MACRO reaches(shared, l, r) AS
     numerator(shared, l, r) * getvariable('q') >= getvariable('p') * denominator(shared, l, r);
 
-CREATE OR REPLACE TEMP MACRO lowered(bound) AS bound * (1 - 1e-6) - 1e-3;
+CREATE OR REPLACE TEMP MACRO lowered(bound) AS bound - abs(bound) * 1e-6 - 1e-3;
 
 -- The fewest tokens that a set shares with a match that is no smaller than itself.
 CREATE OR REPLACE TEMP MACRO least_shared_as_smaller(n, s) AS
@@ -16,6 +16,13 @@ CREATE OR REPLACE TEMP MACRO least_shared(n, s) AS
     greatest(1, ceil(lowered(
         share_as_larger(n, s = 0) / (1 + 1e-12 - share_as_smaller(1, s <> 0))
     )))::BIGINT;
+
+-- The fewest that a pair of these sizes shares, if it matches.
+CREATE OR REPLACE TEMP MACRO needed(larger_side, larger_size, smaller_size) AS
+    greatest(1, ceil(lowered(
+        share_as_larger(larger_size, larger_side = 0)
+            + share_as_smaller(smaller_size, larger_side <> 0)
+    )))::INTEGER;
 
 -- The side on which a set finds its matches.
 CREATE OR REPLACE TEMP MACRO other_side(s) AS if(getvariable('two_sided'), 1 - s, s);

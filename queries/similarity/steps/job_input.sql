@@ -1,4 +1,4 @@
--- The job's variables, checked, and its input as records.
+-- The job's variables, checked.
 SET VARIABLE input = coalesce(
     getvariable('input'), error('Name the input: -cmd "SET VARIABLE input = ''sets.parquet''"')
 );
@@ -11,11 +11,60 @@ SET VARIABLE p = if(
 SET VARIABLE two_tables = false;
 SET VARIABLE two_sided = false;
 SET VARIABLE least_uses = 2;
+SET VARIABLE keep_case = coalesce(getvariable('keep_case'), false);
+SET VARIABLE fold_accents = coalesce(getvariable('fold_accents'), false);
+
+-- A CSV file is read strictly and as text, since DuckDB's guesses can skip rows and change values.
+CREATE OR REPLACE VIEW input_table AS
+FROM query(CASE
+    WHEN regexp_matches(getvariable('input'), '(?i)\.(txt|dat)(\.gz)?$') THEN $$
+        FROM read_csv(getvariable('input'), columns = {line: 'VARCHAR'}, auto_detect = false,
+            header = false, delim = chr(0), quote = '', escape = '', hive_partitioning = false) $$
+    WHEN regexp_matches(getvariable('input'), '(?i)\.[ct]sv(\.gz)?$') THEN $$
+        FROM read_csv(getvariable('input'), header = true, skip = 0, all_varchar = true,
+            comment = '', quote = '"', escape = '"', hive_partitioning = false,
+            delim = coalesce(getvariable('separator'), if(getvariable('input') ILIKE '%.tsv%', chr(9), ','))) $$
+    ELSE $$ FROM query_table(getvariable('input')) $$
+END);
+
+CREATE OR REPLACE TABLE input_columns AS
+SELECT column_name AS name, column_type LIKE '%]' AS is_list FROM (DESCRIBE input_table);
+
+-- Unless they are named: a column `id`, and the only list column or else the only other column.
+SET VARIABLE id_column = coalesce(
+    getvariable('id_column'), (SELECT name FROM input_columns WHERE lower(name) = 'id')
+);
+SET VARIABLE on_column = coalesce(getvariable('on_column'), (
+    SELECT if(count(*) = 1, any_value(name), NULL)
+    FROM input_columns
+    WHERE name IS DISTINCT FROM getvariable('id_column')
+        AND is_list = (SELECT bool_or(is_list) FROM input_columns)
+));
+SET VARIABLE on_column =
+    coalesce(getvariable('on_column'), error('SET VARIABLE on_column to the column to compare'));
 
 CREATE OR REPLACE TABLE input_rows AS
-SELECT row_number() OVER () AS record, * FROM query_table(getvariable('input'));
+SELECT
+    row_number() OVER () AS record,
+    COLUMNS([coalesce(getvariable('id_column'), getvariable('on_column'))]) AS id,
+    COLUMNS([getvariable('on_column')]) AS compared
+FROM input_table;
 
--- A column named `id` identifies the rows, if there is one. Otherwise their numbers do.
 CREATE OR REPLACE VIEW ids AS
-SELECT record, coalesce(*COLUMNS(lambda c: lower(c) = coalesce(lower(getvariable('id_column')), 'id')))
+FROM query('SELECT record, ' || if(getvariable('id_column') IS NULL, 'record', 'id') || ' AS id FROM input_rows');
+
+SET VARIABLE ids_are_unique = (
+    SELECT count(DISTINCT id) = count(*) OR error('The id column has a repeated or empty value') FROM ids
+);
+
+-- A list is taken as it is. Text is cut into words, or into q-grams if `qgram` is set.
+CREATE OR REPLACE TABLE records AS
+SELECT
+    0::TINYINT AS side, record,
+    CASE
+        WHEN typeof(compared) LIKE '%]'
+            THEN list_filter(compared::VARCHAR[], lambda token: token IS NOT NULL)
+        WHEN getvariable('qgram') IS NULL THEN words(normalised(compared::VARCHAR))
+        ELSE qgrams(single_spaced(normalised(compared::VARCHAR)), getvariable('qgram')::INTEGER)
+    END AS tokens
 FROM input_rows;

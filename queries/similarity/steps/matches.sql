@@ -12,7 +12,7 @@ SELECT
     of_left(larger_side, smaller_size, larger_size) AS right_size,
     shared, record_pairs
 FROM pair_overlaps
-WHERE reaches(shared, left_size, right_size)
+WHERE shared > 0 AND reaches(shared, left_size, right_size)
 UNION ALL
 SELECT
     set_id, set_id, side, size, size, weight_of(tokens),

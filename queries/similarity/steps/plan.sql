@@ -1,21 +1,15 @@
 -- The planner. It counts the rows that each way to find candidates would sort and join, and sets
 -- the variables that steer the later steps. Costs are in joined rows with a one-word bitmap.
 
--- The size that three in four sets stay within, and the share of it that a match needs.
-SET VARIABLE typical_size = (
-    SELECT coalesce(min(size), 1) FROM sizes
-    WHERE smaller_sets + sets >= 0.75 * (SELECT sum(sets) FROM sizes)
-);
+-- The share of a typical set that a match needs.
 SET VARIABLE typical_need =
     least_shared_as_smaller(getvariable('typical_size'), 0) / getvariable('typical_size');
 
 -- A bitmap tells sets apart only while it is sparse; the lower the need, the sparser it must be.
-SET VARIABLE bitmap_words = least(8, greatest(1, round(
-    getvariable('typical_size') * greatest(0.6, 8 * (1 - getvariable('typical_need'))) / 126
-)))::INTEGER;
-
--- Long sets are verified on exact bitmaps of the most frequent tokens, short ones token by token.
-SET VARIABLE long_sets = getvariable('typical_size') > 40;
+SET VARIABLE bitmap_words = [1, 2, 3, 4, 4, 8][least(6, greatest(1, round(
+    getvariable('typical_size') / getvariable('usual_weight')
+        * greatest(0.6, 8 * (1 - getvariable('typical_need'))) / 126
+)))::INTEGER];
 
 -- What each prefix token would cost as a signature, whole or split by the next token.
 -- Reads:  prefix_tokens(token, place, side, probe_length, index_length), split anyhow
@@ -32,9 +26,10 @@ FROM prefix_tokens
 GROUP BY token;
 
 -- Sorting a signature costs as much as joining 50 rows, and a split leaves about a quarter of a
--- token's joined rows. Tokens from `split_from` on are split.
+-- token's joined rows. Tokens from `split_from` on are split. With weights none is, since a
+-- second shared token may then lie anywhere.
 -- Reads:  prefix_counts(token, probes, postings, right_probes, right_postings, split_rows), whole
--- Makes:  prefix_plan(split_from, first_token, cost)
+-- Makes:  prefix_plan(split_from, split_tokens, first_token, cost)
 CREATE OR REPLACE TABLE prefix_plan AS
 WITH totals AS (
     SELECT token, sum(COLUMNS(* EXCLUDE (token))::DOUBLE) FROM prefix_counts GROUP BY token
@@ -48,15 +43,19 @@ costs AS (
             probes * postings - postings
         ) AS joined,
         50 * probes + joined AS whole,
-        50 * split_rows + joined / 4 AS split
+        if(getvariable('weighted'), whole, 50 * split_rows + joined / 4) AS split
     FROM totals AS t (token, probes, postings, right_probes, right_postings, split_rows)
 ),
 savings AS (
-    SELECT *, sum(whole - split) OVER (ORDER BY token DESC) AS saving FROM costs WHERE joined > 0
+    SELECT *, sum(whole - split) OVER from_here AS saving, count(*) OVER from_here AS tokens
+    FROM costs
+    WHERE joined > 0
+    WINDOW from_here AS (ORDER BY token DESC)
 )
 SELECT
-    coalesce(arg_max(token, saving) FILTER (saving > 0), 2147483647) AS split_from,
-    coalesce(min(token), 2147483647) AS first_token,
+    coalesce(arg_max(token, saving) FILTER (saving > 0), 1::BIGINT << 62) AS split_from,
+    coalesce(arg_max(tokens, saving) FILTER (saving > 0), 0) AS split_tokens,
+    coalesce(min(token), 1::BIGINT << 62) AS first_token,
     coalesce(sum(whole) - greatest(max(saving), 0), 0) AS cost
 FROM savings;
 

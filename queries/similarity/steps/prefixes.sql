@@ -6,8 +6,8 @@
 CREATE OR REPLACE VIEW prefixed_sets AS
 SELECT
     set_id, side, size, tokens,
-    (len(tokens) - least_shared(size, side) + 1)::INTEGER AS probe_length,
-    (len(tokens) - least_shared_as_smaller(size, side) + 1)::INTEGER AS index_length
+    prefix_length(tokens, least_shared(size, side)) AS probe_length,
+    prefix_length(tokens, least_shared_as_smaller(size, side)) AS index_length
 FROM sets
 WHERE probe_length > 0;
 

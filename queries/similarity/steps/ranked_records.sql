@@ -17,5 +17,5 @@ without_repeats AS (
     SELECT *, list_filter(ranks, lambda token, i: i = 1 OR token <> ranks[i - 1]) AS tokens
     FROM ranked
 )
-SELECT side, record, (written - len(ranks) + len(tokens))::INTEGER AS size, tokens
+SELECT side, record, (written - len(ranks))::INTEGER + weight_of(tokens) AS size, tokens
 FROM without_repeats;

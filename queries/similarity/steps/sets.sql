@@ -18,3 +18,12 @@ SELECT
     side, size, tokens, records, len(records)::INTEGER AS copies
 FROM (SELECT *, row_number() OVER (PARTITION BY size, side) AS place FROM sets_to_join)
 JOIN sizes USING (size, side);
+
+-- The size that three in four sets stay within.
+SET VARIABLE typical_size = (
+    SELECT coalesce(min(size), 1) FROM sizes
+    WHERE smaller_sets + sets >= 0.75 * (SELECT sum(sets) FROM sizes)
+);
+
+-- Long sets are verified on exact bitmaps of the most frequent tokens, short ones token by token.
+SET VARIABLE long_sets = getvariable('typical_size') > 40 AND NOT getvariable('weighted');

@@ -38,7 +38,7 @@ by_batch AS (
 ),
 keyed AS (
     SELECT
-        token::BIGINT << 31 AS key,
+        token::BIGINT AS key,
         place <= index_length AND (token < getvariable('split_from') OR len(tokens) = index_length)
             AS indexed,
         COLUMNS('set_id|side|bit')

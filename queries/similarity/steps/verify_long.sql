@@ -1,7 +1,7 @@
 -- A long set is held as 20 words: 16 with a bit for each of the 2,016 most frequent tokens, and 4
 -- into which the rare ones are hashed. Plain columns let DuckDB look sets up without copying them.
--- Variables: long_sets, last_rank.
-SET VARIABLE last_rare = getvariable('last_rank') - 16 * 126;
+-- Variables: long_sets.
+SET VARIABLE last_rare = (SELECT max(tokens[-1]) FROM sets) - 16 * 126;
 
 -- Reads:  sets(set_id, side, size, tokens, copies), split anyhow
 -- Makes:  set_words(set_id, side, size, copies, "0" to "19", rare_spare)
@@ -35,12 +35,16 @@ SELECT set_id, list_filter(tokens, lambda token: token <= getvariable('last_rare
 FROM sets
 WHERE getvariable('long_sets');
 
--- The lists of rare tokens are read only for pairs that can match and have a rare bit in common.
--- Reads:  candidates(larger, smaller), split anyhow
---         set_words, whole
---         rare_tokens(set_id, tokens), whole
--- Makes:  long_overlaps(larger, smaller, larger_side, larger_size, smaller_size, shared, record_pairs)
-CREATE OR REPLACE VIEW long_overlaps AS
+-- Reads:  candidates(larger, smaller), split by larger
+--         set_words, split by set_id
+-- Makes:  with_larger_words(larger, smaller, and the columns of set_words)
+CREATE OR REPLACE VIEW with_larger_words AS
+SELECT * EXCLUDE (set_id) FROM candidates JOIN set_words ON set_id = larger;
+
+-- Reads:  with_larger_words, split by smaller
+--         set_words, split by set_id
+-- Makes:  word_overlaps(larger, smaller, larger_side, larger_size, smaller_size, frequent, ...)
+CREATE OR REPLACE VIEW word_overlaps AS
 WITH compared AS (
     SELECT
         larger, smaller, a.side AS larger_side, a.size AS larger_size, b.size AS smaller_size,
@@ -54,22 +58,29 @@ WITH compared AS (
             + common_in(a, b, '19'))::INTEGER AS rare_bits,
         least(a.rare_spare, b.rare_spare) AS rare_spare,
         a.copies::BIGINT * b.copies AS record_pairs
-    FROM candidates
-    JOIN set_words AS a ON a.set_id = larger
-    JOIN set_words AS b ON b.set_id = smaller
-),
-undecided AS (
-    SELECT
-        *,
-        rare_bits > 0 AND pair_reaches(
-            frequent + rare_bits + rare_spare, larger_side, larger_size, smaller_size
-        ) AS needs_lists
-    FROM compared
+    FROM with_larger_words AS a JOIN set_words AS b ON b.set_id = smaller
 )
+SELECT
+    * EXCLUDE (rare_bits, rare_spare),
+    rare_bits > 0
+        AND pair_reaches(frequent + rare_bits + rare_spare, larger_side, larger_size, smaller_size)
+        AS needs_lists
+FROM compared;
+
+-- The lists of rare tokens are read only for pairs that can match and have a rare bit in common.
+-- Reads:  word_overlaps, split by larger
+--         rare_tokens(set_id, tokens), split by set_id
+-- Makes:  with_larger_list(tokens, and the columns of word_overlaps)
+CREATE OR REPLACE VIEW with_larger_list AS
+SELECT * EXCLUDE (set_id)
+FROM word_overlaps LEFT JOIN rare_tokens ON set_id = if(needs_lists, larger, NULL);
+
+-- Reads:  with_larger_list, split by smaller
+--         rare_tokens(set_id, tokens), split by set_id
+-- Makes:  long_overlaps(larger, smaller, larger_side, larger_size, smaller_size, shared, record_pairs)
+CREATE OR REPLACE VIEW long_overlaps AS
 SELECT
     larger, smaller, larger_side, larger_size, smaller_size,
     frequent + if(needs_lists, shared_tokens(a.tokens, b.tokens), 0) AS shared,
     record_pairs
-FROM undecided
-LEFT JOIN rare_tokens AS a ON a.set_id = if(needs_lists, larger, NULL)
-LEFT JOIN rare_tokens AS b ON b.set_id = if(needs_lists, smaller, NULL);
+FROM with_larger_list AS a LEFT JOIN rare_tokens AS b ON b.set_id = if(needs_lists, smaller, NULL);

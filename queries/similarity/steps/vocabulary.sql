@@ -1,10 +1,3 @@
--- Reads:  records(side, record, tokens), split anyhow
--- Makes:  token_counts(token, uses, right_uses), with a row per partition for each token
-CREATE OR REPLACE VIEW token_counts AS
-SELECT token, count(*) AS uses, if(getvariable('two_tables'), sum(side), 0)::BIGINT AS right_uses
-FROM (SELECT side, unnest(tokens) AS token FROM records)
-GROUP BY token;
-
 -- One order for all tokens, rarest first; with two tables, by the pairs that a token makes.
 -- A token that is used once is shared by no pair. It is private: it gets no rank, and counts only
 -- towards the size of its set.
@@ -20,5 +13,3 @@ SELECT
 FROM token_counts
 GROUP BY token
 HAVING sum(uses) >= getvariable('least_uses');
-
-SET VARIABLE last_rank = (SELECT count(*) FROM vocabulary);
