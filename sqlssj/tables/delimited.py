@@ -5,7 +5,7 @@ DuckDB's own detection is off, because it skips rows and changes values without 
 
 import io
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -42,6 +42,8 @@ class Layout:
     header: Header
     padded: bool = False  # spaces around values are layout
     comment: str | None = None  # a row that starts with this is no data
+    # Pinned, as DuckDB would go by the file's first line break, even one inside a value.
+    row_end: str = "\n"
 
 
 def scan_delimited(workspace: Workspace, paths: Sequence[Path], options: Input) -> Scan:
@@ -65,16 +67,16 @@ def scan_lines(workspace: Workspace, paths: Sequence[Path], options: Input) -> S
     files = []
     for path in paths:
         text, encoding = sample(path, options.encoding)
-        tidy = iter if _end_differently(io.StringIO(text, newline="").readlines()) else None
+        tidy = iter if len(_ends(io.StringIO(text, newline=""))) > 1 else None
         files.append(as_utf8(workspace, path, _for_duckdb(encoding), tidy))
-    reader = _read_csv(files, Dialect(NO_SEPARATOR, "", ""), 0, ["line"], None)
+    reader = _read_csv(files, Dialect(NO_SEPARATOR, "", ""), 0, ["line"], None, None)
     return Scan(f"FROM {reader}", portable=files == list(paths))
 
 
 def scan_rows(workspace: Workspace, files: Sequence[Path], layout: Layout, options: Input) -> Scan:
     """The rows under the header, less empty rows and columns with neither name nor value."""
     header = layout.header
-    rows = _read_csv(files, layout.dialect, header.skip, header.names, options.null)
+    rows = _read_csv(files, layout.dialect, header.skip, header.names, options.null, layout.row_end)
     if layout.padded:
         value = "nullif(trim(COLUMNS(*)), '')"
         if options.null is not None:
@@ -109,7 +111,7 @@ def _prepare(
         spaced = list(single_spaced(lines, opening))
         if "".join(spaced[opening:]).rstrip("\n") != "".join(lines[opening:]).rstrip("\n"):
             tidy = partial(single_spaced, opening=opening)
-        mixed = _end_differently(io.StringIO(text, newline="").readlines())
+        ends = _ends(io.StringIO(text, newline=""))
         comment = text[0] if opening else None
         rows, _ = parse("".join(spaced), dialect)
         header = find_header(rows, options.header, str(path))
@@ -120,14 +122,17 @@ def _prepare(
             dialect = replace(dialect, separator=NO_SEPARATOR)
             rows, last_lines = parse(text, dialect)
             header = find_header(rows, options.header, str(path))
-        mixed = _end_differently(last_lines)
+        ends = _ends(last_lines)
         if any(len(row) == 1 and row[0].isspace() for row in rows):
             tidy = partial(without_blank_rows, quote=dialect.quote)
     if options.encoding is None and not encoding.startswith("utf"):
         log.warning("%s: read as %s. To change that, use --read encoding=NAME.", path, encoding)
     padded = options.separator is None and _is_padded(rows[header.skip - header.present :])
-    file = as_utf8(workspace, path, _for_duckdb(encoding), tidy or (iter if mixed else None))
-    return file, Layout(dialect, header, padded, comment)
+    if len(ends) > 1:  # DuckDB wants all rows to end alike
+        tidy = tidy or iter
+    row_end = "\n" if tidy or not ends else ends.pop()
+    file = as_utf8(workspace, path, _for_duckdb(encoding), tidy)
+    return file, Layout(dialect, header, padded, comment, row_end)
 
 
 def _report_guesses(label: str, layout: Layout, options: Input) -> None:
@@ -159,9 +164,8 @@ def _is_padded(rows: Sequence[Row]) -> bool:
     return len(rows) > 1 and all(any(cell != cell.strip(" ") for cell in row) for row in rows)
 
 
-def _end_differently(lines: Sequence[str]) -> bool:
-    """DuckDB wants all rows to end alike."""
-    return len({line[len(line.rstrip("\r\n")) :] for line in lines} - {""}) > 1
+def _ends(lines: Iterable[str]) -> set[str]:
+    return {line[len(line.rstrip("\r\n")) :] for line in lines} - {""}
 
 
 def _for_duckdb(encoding: str) -> str:
@@ -170,15 +174,21 @@ def _for_duckdb(encoding: str) -> str:
 
 
 def _read_csv(
-    files: Sequence[Path], dialect: Dialect, skip: int, names: Sequence[str], null: str | None
+    files: Sequence[Path],
+    dialect: Dialect,
+    skip: int,
+    names: Sequence[str],
+    null: str | None,
+    row_end: str | None,
 ) -> str:
     separator = "chr(0)" if dialect.separator == NO_SEPARATOR else literal(dialect.separator)
     nulls = "" if null is None else f", nullstr = {literal(['', null])}"
+    ending = "" if row_end is None else f" new_line = {row_end!r},"
     return (
         f"read_csv(\n    {sql_paths(files)},\n"
         f"    columns = {literal(dict.fromkeys(names, 'VARCHAR'))},\n"
         f"    delim = {separator}, quote = {literal(dialect.quote)}, "
         f"escape = {literal(dialect.escape)}, skip = {skip}{nulls},\n"
-        "    auto_detect = false, header = false, hive_partitioning = false,\n"
+        f"    auto_detect = false, header = false, hive_partitioning = false,{ending}\n"
         f"    max_line_size = {MOST_ROW_BYTES}, buffer_size = {MOST_ROW_BYTES}\n)"
     )

@@ -48,7 +48,8 @@ def _scan(workspace: Workspace, path: Path, options: Input) -> Scan:
     copy = workspace.scratch_file(f"{path.name}.csv")
     with copy.open("w", encoding="utf-8", newline="") as out:
         csv.writer(out).writerows(chain(start[header.skip :], rows))
-    return scan_rows(workspace, [copy], Layout(Dialect(","), replace(header, skip=0)), options)
+    layout = Layout(Dialect(","), replace(header, skip=0), row_end="\r\n")
+    return scan_rows(workspace, [copy], layout, options)
 
 
 def _sheet(path: Path, wanted: str | None) -> CalamineSheet:

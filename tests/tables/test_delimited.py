@@ -154,6 +154,7 @@ def test_what_first_appears_after_the_sample_is_read_right(save, read, last, val
         (",a\n0,x\n", [("column1", "a"), (0, "x")]),
         ('order,"a""b",Order\nx,y,z\n', [("order", 'a"b', "Order_2"), ("x", "y", "z")]),
         ("#,name\n1,x\n", [("#", "name"), (1, "x")]),
+        ('"a\nb",c\r\nx,"y\nz"\r\n', [("a\nb", "c"), ("x", "y\nz")]),
         ("a,b\n", [("a", "b")]),
         ("name\nAnn Lee\nBob Ray\n", [("name",), ("Ann Lee",), ("Bob Ray",)]),
         ("name\nLee, Ann\nRay, Bob\n", [("name",), ("Lee, Ann",), ("Ray, Bob",)]),
