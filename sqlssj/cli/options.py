@@ -42,13 +42,28 @@ class Common:
     memory: Annotated[
         str | None, Option(metavar="SIZE", help="Spill to disk past this, such as 4GB.")
     ] = None
-    engine: Annotated[str, Option(metavar="NAME", help="Where steps run.")] = "local"
+    engine: Annotated[str, Option(metavar="NAME", help="Where steps run: local or spark.")] = (
+        "local"
+    )
+    master: Annotated[
+        str | None, Option(metavar="URL", help="With --engine spark: the cluster to use.")
+    ] = None
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", help="With --stats: forecast what N workers would shuffle."),
+    ] = None
 
     def run_options(self) -> RunOptions:
+        if self.workers is not None and not self.stats and self.engine == "local":
+            raise UsageError(
+                "--workers forecasts the shuffle in the table of --stats. Add --stats."
+            )
         return RunOptions(
             threads=self.threads,
             memory=self.memory,
             engine=self.engine,
+            master=self.master,
+            workers=self.workers,
             stage=self.stage,
             stats=self.stats,
             progress=sys.stderr.isatty(),
@@ -95,8 +110,11 @@ def with_common(
     """
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        shared = [p for p in inspect.signature(Common).parameters.values() if p.name not in without]
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "common"]
+        omitted = {*without, *(p.name for p in own)}
+        if "engine" in without:
+            omitted |= {"master", "workers"}
+        shared = [p for p in inspect.signature(Common).parameters.values() if p.name not in omitted]
 
         @wraps(command)
         def expanded(**arguments: Any) -> None:
@@ -122,5 +140,7 @@ def assignments(items: Iterable[str] | None, option: str) -> dict[str, str]:
         name, equals, value = item.partition("=")
         if not name or not equals:
             raise UsageError(f"{option} takes NAME=VALUE, not {item!r}.")
+        if name in pairs:
+            raise UsageError(f"{option} gives {name!r} twice. Keep one.")
         pairs[name] = value
     return pairs

@@ -12,7 +12,7 @@ from sqlssj.cli.options import Common
 
 if TYPE_CHECKING:
     from sqlssj.engine.result import Result
-    from sqlssj.engine.stats import Stats
+    from sqlssj.engine.stats import Stats, Traffic
 
 SCREEN_ROWS = 40
 _CELL_CHARACTERS = 200
@@ -104,12 +104,27 @@ def show_table(
 def show_stats(stats: "Stats") -> None:
     for name, value in stats.plan.items():
         note(f"{name}: {value:,}" if type(value) is int else f"{name}: {value}")
+    workers = sorted({count for step in stats.steps for count in step.traffic})
+    columns = ["step", "rows", "bytes", "seconds", "spilled"]
     rows = [
-        (s.step, _number(s.rows), _number(s.bytes), f"{s.seconds:.3f}", _number(s.spilled_bytes))
+        [s.step, *map(_number, (s.rows, s.bytes)), f"{s.seconds:.3f}", _number(s.spilled_bytes)]
         for s in stats.steps
     ]
-    columns = ["step", "rows", "bytes", "seconds", "spilled"]
     show_table(columns, rows, numeric=columns[1:], file=sys.stderr)
+    columns = ["step", "plan", "tasks", "shuffled rows", "shuffled bytes", "broadcast bytes"]
+    columns += ["replication", "heaviest / mean"]
+    for count in workers:
+        note(f"\nBetween {count:,} workers:")
+        moves = [(step.step, step.traffic[count]) for step in stats.steps if count in step.traffic]
+        rows = [[name, move.plan, *_traffic(move)] for name, move in moves]
+        rows.append(["total", "", *_traffic(stats.traffic(count))])
+        show_table(columns, rows, numeric=columns[2:], file=sys.stderr)
+
+
+def _traffic(move: "Traffic") -> list[str]:
+    amounts = (move.partitions, move.shuffled_rows, move.shuffled_bytes, move.broadcast_bytes)
+    ratios = (move.replication, move.heaviest)
+    return [*map(_number, amounts), *("" if each is None else f"{each:.2f}" for each in ratios)]
 
 
 def _number(value: int | None) -> str:

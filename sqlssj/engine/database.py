@@ -68,6 +68,10 @@ class Database:
         """A path that ends in `name`, in a new folder under `scratch`."""
         return Path(tempfile.mkdtemp(dir=self.scratch), name)
 
+    def in_scratch(self, sql: str) -> bool:
+        """Whether the query reads a file in the scratch folder, which other machines lack."""
+        return "scratch" in self.__dict__ and self.scratch.name in sql
+
     def allow_any_order(self) -> None:
         """Lets DuckDB reorder rows, which streams with less memory. A caller's setting stays."""
         if not self.temporary:

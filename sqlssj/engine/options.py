@@ -1,8 +1,9 @@
 """The options that every job takes."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
 from sqlssj.errors import UsageError
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from sqlssj.engine.steps import Step
 
 LEAST_MEMORY = 10**6
+MOST_WORKERS = 10_000
 
 
 class Runner(Protocol):
@@ -27,9 +29,23 @@ class RunOptions(TypedDict, total=False):
     memory: str | None
     connection: "DuckDBPyConnection | None"
     engine: str | Runner
+    spark: Any  # a SparkSession
+    master: str | None
+    workers: int | Sequence[int] | None
+    time_limit: float | None
     stage: str | PathLike[str] | None
     stats: bool
     progress: bool
+
+
+def worker_counts(workers: int | Sequence[int] | None) -> list[int]:
+    counts = (
+        [] if workers is None else list(workers) if isinstance(workers, Sequence) else [workers]
+    )
+    for count in counts:
+        if not isinstance(count, int) or not 1 <= count <= MOST_WORKERS:
+            raise UsageError(f"--workers must be from 1 to {MOST_WORKERS:,}, not {count!r}.")
+    return list(dict.fromkeys(counts))
 
 
 def memory_bytes(memory: str) -> int:

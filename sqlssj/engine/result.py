@@ -75,7 +75,7 @@ class Result:
 
     def close(self) -> None:
         """Frees memory and scratch files now, rather than when the result is collected."""
-        self._run.database.close()
+        self._run.close()
 
     def __enter__(self) -> Self:
         return self

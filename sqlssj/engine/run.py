@@ -1,27 +1,33 @@
 """One run of a job: the steps that it issues, executed when their rows are first needed."""
 
-import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from sqlssj.engine import step_files
+from sqlssj.engine.cluster.setup import Hook, Setup
 from sqlssj.engine.database import SESSION, WORKSPACE, Database
+from sqlssj.engine.executors import Delegating, Local
 from sqlssj.engine.failures import translated
-from sqlssj.engine.options import Runner, RunOptions
-from sqlssj.engine.progress import showing
-from sqlssj.engine.stats import Stats, StepStats, profiled_bytes
+from sqlssj.engine.meter import Meter
+from sqlssj.engine.options import RunOptions, worker_counts
 from sqlssj.engine.steps import Definition, Drop, Instruction, Step, fuse
 from sqlssj.errors import UsageError, suggestion
 from sqlssj.quoting import literal
-from sqlssj.tables.inputs import Source
+from sqlssj.tables.inputs import Source, as_input
 from sqlssj.tables.reading import read_table
 from sqlssj.tables.table import Table
 from sqlssj.tables.writing import write_table
+
+if TYPE_CHECKING:
+    from sqlssj.engine.spark.executor import OnSpark
+
+ENGINES = ("local", "spark")
 
 T = TypeVar("T")
 
@@ -37,16 +43,21 @@ class Run:
         for name in options.keys() - RunOptions.__optional_keys__:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         self._options = options
-        self._runner = _runner(options.get("engine", "local"))
+        self._meter = Meter(options)
+        self.stats = self._meter.stats
         self.database = database or Database(
             options.get("connection"), options.get("threads"), options.get("memory")
         )
         self.con = self.database.con
-        self.stats = Stats()
+        self._meter.interrupts.append(self.con.interrupt)
         self._issued: list[Instruction] = []
         self._pending: deque[Instruction] = deque()
+        self._defined: list[Definition] = []
+        self._hooks: list[Hook] = []
         self._unportable: list[str] = []
-        self._started = time.perf_counter()
+        self._spark: OnSpark | None = None
+        self._local = Local(self.database, self._meter, bool(options.get("stats")))
+        self._executor = self._choose_executor()
         if options.get("stats"):
             self.con.execute("SET enable_profiling = 'no_output'")
 
@@ -60,18 +71,39 @@ class Run:
         traceback: TracebackType | None,
     ) -> None:
         if error is not None:
-            self.database.close()
+            self.close()
             with translated():
                 raise error
 
+    def close(self) -> None:
+        """Frees the run's tables and scratch files."""
+        self._executor.close()
+
     @property
     def distributed(self) -> bool:
-        """Whether steps run on partitions, so that a keyed input costs a shuffle."""
-        return self._runner is not None
+        """Whether steps are planned for partitions, so that a keyed input costs a shuffle."""
+        return self._executor is not self._local
+
+    @property
+    def on_spark(self) -> bool:
+        return self._spark is not None
+
+    @property
+    def workers(self) -> int:
+        """The number of tasks that run at a time."""
+        return self._spark.workers if self._spark else 1
+
+    @property
+    def shares_scratch(self) -> bool:
+        """Whether tasks can read the files in this machine's scratch folder."""
+        return self._spark is None or self._spark.shares_scratch
 
     def read(self, source: Source, role: str) -> Table:
         """Opens a user's table. `role` names it in messages if it has no path."""
-        return read_table(self.database, source, role)
+        given = as_input(source)
+        if not type(given.source).__module__.startswith("pyspark."):
+            return read_table(self.database, source, role)
+        return self._need_spark(f"{role} is a Spark DataFrame").read(given, role)
 
     def source(self, name: str, table: Table) -> None:
         """Makes `table` an input that steps can read as `name`."""
@@ -99,43 +131,73 @@ class Run:
         self._issued += instructions
         self._pending += instructions
 
+    def prepare_tasks(self, hook: Hook) -> None:
+        """Has each task call the picklable `hook` on its connection, as to create functions."""
+        self._hooks.append(hook)
+
+    @contextmanager
+    def locally(self) -> Iterator[None]:
+        """Steps issued within this make plain tables on this machine, whatever the engine."""
+        self.flush()
+        executor, self._executor = self._executor, self._local
+        try:
+            yield
+            self.flush()
+        finally:
+            self._executor = executor
+            executor.redefined()
+
+    def produce(
+        self,
+        name: str,
+        columns: Mapping[str, str],
+        function: Callable[[T], Iterable[Any]],
+        pieces: Sequence[T],
+    ) -> None:
+        """Makes a table on Spark from the Arrow batches of `function`, one task for each piece."""
+        self.flush()
+        with self._meter.working(name):
+            self._need_spark(f"{name} is made by tasks").produce(name, columns, function, pieces)
+        self._unportable.append(f"the table {name}")
+
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         """Small statistics to plan or report from. They are no part of the exported script."""
         self.flush()
-        with self._working("statistics"):
-            return self.con.execute(sql).fetchall()
+        with self._meter.working("statistics"):
+            return self._executor.fetch(sql)
 
     def fetch_row(self, sql: str) -> tuple[Any, ...]:
         return self.fetch(sql)[0]
 
     def flush(self) -> None:
         """Executes all that has been issued."""
+        self._meter.waiting = sum(map(_makes_table, self._pending))
         while self._pending:
-            match self._pending[0]:
-                case Step() as step:
-                    self._make(step)
-                case Definition(sql):
-                    with self._working("statistics"):
-                        self.con.execute(sql)
-                case Drop() as drop:
-                    self.con.execute(drop.statement())
-            self._pending.popleft()
+            instruction = self._pending[0]
+            with self._meter.working(getattr(instruction, "name", "statistics")):
+                match instruction:
+                    case Step():
+                        self._executor.make(instruction)
+                    case Definition(sql):
+                        self._executor.define(sql)
+                        self._defined.append(instruction)
+                    case Drop():
+                        self._executor.drop(instruction)
+            self._meter.waiting -= _makes_table(self._pending.popleft())
 
     def evaluate(
         self, steps: tuple[Step, ...], consume: Callable[[str], T], rows: Callable[[T], int | None]
     ) -> T:
         """Hands `consume` a query for the last of `steps`, which run locally as one statement."""
         self.flush()
-        if self._runner is None:
-            select = fuse(steps).select
-        else:
-            for step in steps:
-                self._make(step)
-            select = f"FROM {steps[-1].name}"
-        with self._measuring(steps[-1].name) as record:
-            value = consume(select)
-            record(rows(value))
-        return value
+        with self._meter.working(steps[-1].name):
+            return self._executor.evaluate(steps, consume, rows)
+
+    def dataframe(self, steps: tuple[Step, ...]) -> Any:
+        """The rows of the last of `steps`, left on the cluster as a Spark DataFrame."""
+        self.flush()
+        with self._meter.working(steps[-1].name):
+            return self._need_spark("The rows are wanted as a Spark DataFrame").dataframe(steps)
 
     def script(self, *last: Step) -> str:
         """All that has been issued and then the query of `last`, for the stock `duckdb` shell."""
@@ -149,47 +211,40 @@ class Run:
         ending = [fuse(last).query()] if last else []
         return "\n\n".join([f"{SESSION}\n{WORKSPACE}", *statements, *ending]) + "\n"
 
-    def _make(self, step: Step) -> None:
-        if self._runner is not None and step.needs:
-            with self._measuring(step.name) as record:
-                self._runner.make(step, self.database)
-                record(self.con.execute(f"SELECT count(*) FROM {step.name}").fetchall()[0][0])
-        elif step.view:
-            with translated():
-                self.con.execute(step.statement(self.database.temporary))
-        else:
-            with self._measuring(step.name) as record:
-                record(self.con.execute(step.statement(self.database.temporary)).fetchall()[0][0])
+    def _need_spark(self, reason: str) -> "OnSpark":
+        if self._spark is None:
+            raise UsageError(f"{reason}, so the job must run on Spark: pass spark=session.")
+        return self._spark
 
-    @contextmanager
-    def _measuring(self, name: str) -> Iterator[Callable[[int | None], None]]:
-        start = time.perf_counter()
+    def _choose_executor(self) -> Local:
+        options, profiled = self._options, bool(self._options.get("stats"))
+        engine, workers = options.get("engine", "local"), worker_counts(options.get("workers"))
+        if not isinstance(engine, str):
+            return Delegating(self.database, self._meter, profiled, engine)
+        if engine not in ENGINES:
+            raise UsageError(f"Unknown engine {engine!r}. {suggestion(engine, ENGINES)}")
+        on_spark = engine == "spark" or options.get("spark") is not None
+        if options.get("master") and not on_spark:
+            raise UsageError("--master names a Spark cluster. Add --engine spark.")
+        if not on_spark and not workers:
+            return self._local
 
-        def record(rows: int | None) -> None:
-            seconds = time.perf_counter() - start
-            profiled = self._options.get("stats")
-            sizes = profiled_bytes(self.con.get_profiling_information()) if profiled else ()
-            self.stats.steps.append(StepStats(name, seconds, rows, *sizes))
+        from sqlssj.engine.cluster.catalog import Catalog
+        from sqlssj.engine.cluster.forecast import Forecast
 
-        with self._working(name):
-            yield record
+        catalog = Catalog(self.database, partial(Setup.of, self.con, self._defined, self._hooks))
+        if not on_spark:
+            return Forecast(catalog, self._meter, profiled, workers)
 
-    def _working(self, name: str) -> AbstractContextManager[object]:
-        def describe() -> str:
-            done = len(self.stats.steps)
-            waiting = sum(isinstance(each, Step) and not each.view for each in tuple(self._pending))
-            return f"step {done + 1} of {done + waiting + 1}: {name}"
+        from sqlssj.engine.spark.session import open_session
 
-        stack = ExitStack()
-        stack.enter_context(translated())
-        shown = self._options.get("progress")
-        stack.enter_context(showing(describe, self._started) if shown else nullcontext())
-        return stack
+        session = open_session(options.get("spark"), options.get("master"))
+
+        from sqlssj.engine.spark.executor import OnSpark
+
+        self._spark = OnSpark(catalog, self._meter, session, options)
+        return self._spark
 
 
-def _runner(engine: str | Runner) -> Runner | None:
-    if not isinstance(engine, str):
-        return engine
-    if engine != "local":
-        raise UsageError(f"Unknown engine {engine!r}. {suggestion(engine, ['local'])}")
-    return None
+def _makes_table(instruction: Instruction) -> bool:
+    return isinstance(instruction, Step) and not instruction.view

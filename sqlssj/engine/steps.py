@@ -37,6 +37,17 @@ def by_key(*columns: str) -> ByKey:
 
 
 @dataclass(frozen=True)
+class Buckets:
+    """A source that is stored by key: all rows that agree on `column` are in one of `selects`.
+
+    All sources of a run with as many buckets must deal their keys by the same rule.
+    """
+
+    column: str
+    selects: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Step:
     """A query whose results on the partitions that `needs` allows add up to table `name`."""
 
@@ -45,6 +56,8 @@ class Step:
     needs: Mapping[str, Need] = field(default_factory=dict)
     about: str = ""
     view: bool = False  # locally it stores nothing, and runs inside the steps that read it
+    buckets: Buckets | None = None
+    numbers: str | None = None  # see `numbered`
 
     def statement(self, temporary: bool = False) -> str:
         kind = ("TEMP " if temporary else "") + ("VIEW" if self.view else "TABLE")
@@ -52,6 +65,12 @@ class Step:
 
     def query(self) -> str:
         return _commented(self.about, f"{self.select};")
+
+
+def numbered(name: str, table: str, column: str) -> Step:
+    """`table` with its row numbers from 1. A cluster numbers all partitions at once."""
+    select = f"SELECT row_number() OVER () AS {column}, * FROM {table}"
+    return Step(name, select, {table: WHOLE}, numbers=column)
 
 
 @dataclass(frozen=True)

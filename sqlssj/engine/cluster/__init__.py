@@ -1,0 +1,1 @@
+"""Runs steps on partitions: on Spark, or on paper to forecast what they would move."""
