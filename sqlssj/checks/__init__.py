@@ -1,0 +1,1 @@
+"""Source against target: accuracy checks, table diffs and Apache Griffin jobs."""

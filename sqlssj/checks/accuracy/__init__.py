@@ -1,0 +1,1 @@
+"""Accuracy: a rule is parsed, given types, split into groups and searched."""

@@ -1,0 +1,1 @@
+"""Diff: rows are paired by a key, and each pair is compared column by column."""

@@ -1,0 +1,107 @@
+"""Counts the rows of each key, and finds a key where none is given."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+from sqlssj.checks.clauses import counted, select
+from sqlssj.checks.columns import Column
+from sqlssj.checks.diff.layout import Layout
+from sqlssj.checks.kinds import Kind, digits
+from sqlssj.checks.setting import SIDES
+from sqlssj.engine.run import Run
+from sqlssj.engine.steps import ANYHOW, Step, by_key
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|pk|uuid|guid|sku|code|no|number))$|[a-z](Id|ID|Key)$")
+_SAMPLE_ROWS = 5_000
+_MOST_SINGLES, _MOST_IN_PAIRS, _WIDEST_KEY, _MOST_PROOFS = 20, 6, 4, 4
+
+
+@dataclass(frozen=True)
+class KeyCounts:
+    rows: int
+    repeated_keys: int
+    largest: int  # the most rows that share a key
+
+
+def count_keys(run: Run, layout: Layout, side: str) -> KeyCounts:
+    """Makes `SIDE_key_counts`: a row for each key that repeats, and one for all the others."""
+    keys = layout.key_names
+    keyed = select(layout.key_items(side), f"FROM {side}_rows")
+    run.issue(Step(f"{side}_keys", keyed, {f"{side}_rows": ANYHOW}, view=True))
+    table, count = counted(run, f"{side}_keys", keys)
+    items = {key: f"CASE WHEN copies > 1 THEN {key} END" for key in keys}
+    query = select(
+        items | {"repeated": "copies > 1", "row_count": "sum(copies)::BIGINT"},
+        f"FROM (SELECT {', '.join(keys)}, {count} AS copies FROM {table} GROUP BY ALL)",
+        "GROUP BY ALL",
+    )
+    about = f"The keys that repeat in the {side}, and the number of its other rows."
+    run.issue(Step(f"{side}_key_counts", query, {table: by_key(*keys)}, about))
+    rows, repeated, largest = run.fetch_row(
+        "SELECT sum(row_count), count(*) FILTER (repeated), max(row_count) FILTER (repeated) "
+        f"FROM {side}_key_counts"
+    )
+    return KeyCounts(rows or 0, repeated, largest or min(rows or 0, 1))
+
+
+def find_key(
+    run: Run, columns: Sequence[Column], eligible: Sequence[Column]
+) -> tuple[list[str], list[KeyCounts]] | None:
+    """The likeliest of the `eligible` columns that tell all rows apart, with their counts.
+
+    A column named like an id need do so in one table only: repeating one is a common fault.
+    """
+    candidates = list(dict.fromkeys(_candidates(eligible)))
+    if not candidates:
+        return None
+    sampled = zip(*(_unique_in_sample(run, candidates, side) for side in SIDES), strict=True)
+    likely = (key for key, unique in zip(candidates, sampled, strict=True) if _will_do(key, unique))
+    for key in islice(likely, _MOST_PROOFS):
+        names = [column.name for column in key]
+        counts = [count_keys(run, Layout.of(columns, names, {}), side) for side in SIDES]
+        if _will_do(key, [each.repeated_keys == 0 for each in counts if each.rows]):
+            return names, counts
+    return None
+
+
+def _will_do(key: Sequence[Column], unique: Sequence[bool]) -> bool:
+    return all(unique) or (any(unique) and len(key) == 1 and _is_id(key[0]))
+
+
+def _candidates(columns: Sequence[Column]) -> Iterator[tuple[Column, ...]]:
+    """Keys stand at the start of a table, so those come before a column that is unique by luck."""
+    usable = [each for each in columns if _may_identify(each)]
+    ids = [each for each in usable if _is_id(each)][:_MOST_SINGLES]
+    others = [each for each in usable if not _is_id(each)][:_MOST_SINGLES]
+    yield from combinations(ids, 1)
+    yield from combinations(ids[:_MOST_IN_PAIRS], 2)
+    yield from (tuple(usable[:width]) for width in (1, 2) if width <= len(usable))
+    yield from combinations(others, 1)
+    yield from combinations(usable[:_MOST_IN_PAIRS], 2)
+    yield from (tuple(usable[:width]) for width in range(3, min(_WIDEST_KEY, len(usable)) + 1))
+
+
+def _is_id(column: Column) -> bool:
+    return bool(_ID_NAME.search(column.name.strip()))
+
+
+def _may_identify(column: Column) -> bool:
+    """Measurements and flags are no keys, however few the rows."""
+    kind = column.source.kind
+    if kind is Kind.EXACT:
+        return digits(column.source.type)[1] == 0 or _is_id(column)
+    return kind in (Kind.TEXT, Kind.INSTANT, Kind.TIME, Kind.OTHER) or _is_id(column)
+
+
+def _unique_in_sample(run: Run, candidates: Sequence[Sequence[Column]], side: str) -> list[bool]:
+    columns = {column.name: column for key in candidates for column in key}
+    layout = Layout.of(list(columns.values()), list(columns), {})
+    plain = {field.column.name: field.key for field in layout.keys}
+    tests = [
+        f"count(DISTINCT row({', '.join(plain[column.name] for column in key)})) = count(*)"
+        for key in candidates
+    ]
+    sample = select(layout.key_items(side), f"FROM {side}_rows", f"LIMIT {_SAMPLE_ROWS}")
+    return list(run.fetch_row(select(tests, f"FROM ({sample})")))

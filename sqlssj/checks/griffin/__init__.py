@@ -1,0 +1,1 @@
+"""Apache Griffin's batch accuracy jobs, run on files."""
