@@ -1,11 +1,11 @@
 """The rows that a job gives back."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlssj.engine.run import Run
 from sqlssj.engine.stats import Stats
-from sqlssj.engine.steps import Step
+from sqlssj.engine.steps import ANYHOW, WHOLE, Step
 from sqlssj.tables.writing import write_table
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ class Result:
 
         return polars.DataFrame(self.arrow())
 
+    def spark(self) -> Any:
+        """All rows as a Spark DataFrame, which stays on the cluster that ran the job."""
+        return self._run.dataframe(self._steps)
+
     def write(self, path: str | PathLike[str]) -> int:
         """Writes the rows in the format that the extension names, and gives their number.
 
@@ -46,12 +50,15 @@ class Result:
 
     def count(self) -> int:
         """The number of rows."""
+        counting = self._counting
+        if self._run.on_spark and not counting:
+            counting = (*self._steps, *_counting_in_place(self._steps[-1].name))
 
         def count(select: str) -> int:
-            sql = select if self._counting else f"SELECT count(*) FROM ({select}\n)"
+            sql = select if counting else f"SELECT count(*) FROM ({select}\n)"
             return int(self._run.con.execute(sql).fetchall()[0][0])
 
-        return self._run.evaluate(self._counting or self._steps, count, int)
+        return self._run.evaluate(counting or self._steps, count, int)
 
     def head(self, rows: int) -> tuple[list[tuple[str, str]], list[tuple[str | None, ...]]]:
         """The name and type of each column, and the first rows as text."""
@@ -61,7 +68,10 @@ class Result:
             columns = list(zip(relation.columns, map(str, relation.types), strict=True))
             return columns, relation.limit(rows).select("CAST(COLUMNS(*) AS VARCHAR)").fetchall()
 
-        return self._run.evaluate(self._steps, head, lambda shown: len(shown[1]))
+        steps, last = self._steps, self._steps[-1].name
+        if self._run.on_spark:
+            steps += (Step("first_rows", f"FROM {last} LIMIT {rows}", {last: ANYHOW}),)
+        return self._run.evaluate(steps, head, lambda shown: len(shown[1]))
 
     @property
     def sql(self) -> str:
@@ -85,3 +95,10 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<sqlssj.Result of {self._steps[-1].name}: use .pl(), .write(path) or .count()>"
+
+
+def _counting_in_place(table: str) -> tuple[Step, Step]:
+    return (
+        Step("partition_sizes", f"SELECT count(*) AS rows FROM {table}", {table: ANYHOW}),
+        Step("row_count", "SELECT sum(rows) FROM partition_sizes", {"partition_sizes": WHOLE}),
+    )

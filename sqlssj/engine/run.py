@@ -236,13 +236,11 @@ class Run:
         if not on_spark:
             return Forecast(catalog, self._meter, profiled, workers)
 
-        from sqlssj.engine.spark.session import open_session
-
-        session = open_session(options.get("spark"), options.get("master"))
-
         from sqlssj.engine.spark.executor import OnSpark
+        from sqlssj.engine.spark.session import open_backend
 
-        self._spark = OnSpark(catalog, self._meter, session, options)
+        backend = open_backend(options.get("spark"), options.get("master"), profiled)
+        self._spark = OnSpark(catalog, self._meter, backend, options)
         return self._spark
 
 

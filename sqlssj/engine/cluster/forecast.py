@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 from duckdb.sqltypes import DuckDBPyType
@@ -11,6 +12,8 @@ from duckdb.sqltypes import DuckDBPyType
 from sqlssj.engine.cluster.catalog import Catalog
 from sqlssj.engine.cluster.planner import Planner
 from sqlssj.engine.cluster.routing import BROADCAST_BYTES
+from sqlssj.engine.cluster.scans import equal_bounds
+from sqlssj.engine.cluster.setup import statements
 from sqlssj.engine.cluster.stages import (
     PLACEHOLDER,
     Columns,
@@ -19,13 +22,14 @@ from sqlssj.engine.cluster.stages import (
     Key,
     Shuffle,
     Stage,
+    padded,
+    with_inputs,
 )
 from sqlssj.engine.cluster.traffic import imbalance, traffic
-from sqlssj.engine.cluster.setup import statements
 from sqlssj.engine.executors import Local
 from sqlssj.engine.meter import Meter
 from sqlssj.engine.stats import Moves, Traffic
-from sqlssj.engine.steps import ByKey, Drop, Step
+from sqlssj.engine.steps import Anyhow, ByKey, Drop, Step
 from sqlssj.quoting import identifier
 
 T = TypeVar("T")
@@ -120,14 +124,32 @@ class _Counts:
         self._fine = workers * _FINE_BUCKETS
         self._answers: dict[str, list[tuple[int, ...]]] = {}
 
-    def sizes(self, name: str, columns: Columns, key: Key | None) -> list[list[int]]:
+    def sizes(self, query: str, columns: Columns, key: Key | None) -> list[list[int]]:
         """The rows and the bytes in each bucket."""
         con = self.catalog.database.con
         real = {c: kind for c, kind in columns.items() if c not in PLACEHOLDER}
         width = " + ".join(_bytes(identifier(c), con.dtype(kind)) for c, kind in real.items())
         rows = f"SELECT {key.hash if key else 0} AS key, {width or 1} AS width"
-        select = f"{rows} FROM ({self.catalog.query(name)}\n)"
+        select = f"{rows} FROM ({query}\n)"
         return self._by_bucket(select, ["count(*)", "sum(width)"], key.buckets if key else 1)
+
+    def in_slices(self, step: Step, slices: int) -> str:
+        """A query for what a partial aggregate gives on that many equal runs of its input."""
+        catalog, con = self.catalog, self.catalog.database.con
+        reads = catalog.lineage(step, catalog.output(step)).reads
+        split = next(name for name in reads if isinstance(step.needs[name], Anyhow))
+        columns = padded(catalog.columns(split), reads[split])
+        source = f"SELECT {columns} FROM ({catalog.query(split)}\n)"
+        [(rows,)] = con.execute(f"CREATE TEMP TABLE sqlssj_sliced AS {source}").fetchall()
+        table = f"sqlssj_partial_{step.name}_{slices}"
+        inputs = {name: catalog.query(name) for name in step.needs}
+        inputs = {name: query for name, query in inputs.items() if query != f"FROM {name}"}
+        for number, (low, high) in enumerate(pairwise(equal_bounds(rows, slices))):
+            inputs[split] = f"FROM sqlssj_sliced WHERE rowid >= {low} AND rowid < {high}"
+            into = f"INSERT INTO {table}" if number else f"CREATE OR REPLACE TEMP TABLE {table} AS"
+            con.execute(f"{into} {with_inputs(inputs, step.select)}")
+        con.execute("DROP TABLE sqlssj_sliced")
+        return f"FROM {table}"
 
     def work(self, keys: dict[str, Key], buckets: int) -> list[int]:
         """The joined rows in each bucket: for each key, the product of its rows in each input."""
@@ -154,21 +176,25 @@ class _Counts:
 
 
 class _OnPaper:
-    """A cluster that stores nothing, and notes what it was asked to move."""
+    """A cluster that keeps only a query for each table, and notes what it was asked to move."""
 
     def __init__(self, counts: _Counts, workers: int, moves: Moves) -> None:
         self._counts, self.workers, self._moves = counts, workers, moves
 
     def store(self, stage: Stage, key: Key | None = None) -> Held:
         self.account(stage)
-        rows, sizes = self._counts.sizes(stage.name, stage.columns, key)
+        query = stage.held.data if stage.held else self._counts.catalog.query(stage.name)
+        if stage.partial and stage.partitions > 1:
+            query = self._counts.in_slices(stage.partial, stage.partitions)
+        rows, sizes = self._counts.sizes(query, stage.columns, key)
         even = [sum(rows) // stage.partitions] * stage.partitions
-        return Held(stage.name, stage.columns, even, rows, sizes, stage.partitioning, key)
+        return Held(stage.name, stage.columns, even, rows, sizes, stage.partitioning, key, query)
 
     def upload(self, name: str, columns: Columns) -> Held:
-        rows, sizes = self._counts.sizes(name, columns, None)
+        query = self._counts.catalog.query(name)
+        rows, sizes = self._counts.sizes(query, columns, None)
         partitions = sum(sizes) // BROADCAST_BYTES + 1
-        return Held(name, columns, [sum(rows) // partitions] * partitions, rows, sizes)
+        return Held(name, columns, [sum(rows) // partitions] * partitions, rows, sizes, data=query)
 
     def account(self, stage: Stage) -> None:
         for exchange in stage.exchanges:

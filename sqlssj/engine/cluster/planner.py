@@ -168,6 +168,7 @@ class Planner:
             _passed_on(lineage, list(columns), {name: routed[name] for name in split}, partitions),
             tuple(exchanges),
             sum(stage.bytes for stage in routed.values()),
+            step if len(split) == 1 and not keyed and split[0] not in lineage.linear else None,
         )
 
     def _query(self, name: str, stage: Stage | None, partitions: int) -> str:

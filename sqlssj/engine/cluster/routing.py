@@ -31,14 +31,14 @@ def bucket_count(partitions: int) -> int:
 def broadcast_routes(
     inputs: Mapping[str, Held], linear: Collection[str], workers: int
 ) -> dict[str, Stay | Broadcast | Shuffle] | None:
-    """Leaves the largest input where it is, if sending the others to all workers moves less."""
+    """Leaves the largest input where it is, if broadcasting the others halves the traffic."""
     largest = max(inputs, key=lambda name: inputs[name].bytes)
     size = inputs[largest].bytes
     others = sum(held.bytes for held in inputs.values()) - size
     crowded = len(inputs[largest].partition_rows) < workers and size > SPREAD_BYTES
     if largest not in linear or crowded or len(inputs) == 1:
         return None
-    if others > BROADCAST_BYTES or others * workers >= size + others:
+    if others > BROADCAST_BYTES or 2 * others * workers > size + others:
         return None
     return {name: Stay() if name == largest else Broadcast() for name in inputs}
 

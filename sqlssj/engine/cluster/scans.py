@@ -49,7 +49,7 @@ class Scan:
         count = workers * math.ceil(self.bytes / PIECE_BYTES / workers)
         count = max(1, min(count, total // LEAST_PIECE_ROWS if self.rows else len(self.files)))
         parts: list[list[str]] = [[] for _ in range(count)]
-        before, bounds = 0, [-(-total * piece // count) for piece in range(count + 1)]
+        before, bounds = 0, equal_bounds(total, count)
         for file, size in sizes.items():
             read = f"FROM {self.reader}({literal([glob.escape(file)])}{self.options})"
             first = min(before * count // max(total, 1), count - 1)
@@ -67,6 +67,11 @@ class Scan:
         union = " UNION ALL BY NAME ".join(f"({each})" for each in [self.nothing, *reads])
         casts = (f"{identifier(n)}::{kind} AS {identifier(n)}" for n, kind in self.columns.items())
         return f"SELECT {', '.join(casts)} FROM ({union})"
+
+
+def equal_bounds(total: int, count: int) -> list[int]:
+    """Where each of `count` equal runs starts, and the last one ends."""
+    return [-(-total * piece // count) for piece in range(count + 1)]
 
 
 def find_scans(con: duckdb.DuckDBPyConnection, select: str) -> list[Scan]:

@@ -130,6 +130,7 @@ class Stage:
     partitioning: Partitioning | None = None
     exchanges: tuple[Exchange, ...] = ()
     bytes: int = 0  # of what it reads, as a first guess at what it gives
+    partial: Step | None = None  # its step, if that gives more rows the finer its input is split
     held: Held | None = None  # its rows, if it does no more than read them
 
 
