@@ -11,8 +11,9 @@ from sqlssj.errors import ResourceError, SqlssjError
 from sqlssj.lab.answers import fingerprint
 from sqlssj.lab.journal import Row
 from sqlssj.lab.workload import NamedQuery
+from sqlssj.store.costs import Cost
 from sqlssj.store.layouts import Layout
-from sqlssj.store.results import Cost, QueryResult
+from sqlssj.store.results import QueryResult
 from sqlssj.store.store import QueryTimeout, Store
 
 
@@ -23,7 +24,7 @@ class Meter:
     workers: int
     _doing: str = ""
     # By schema, partitioning and query: what moves between workers is the same in all formats.
-    _shuffles: dict[tuple[str, str, str], int | None] = field(default_factory=dict)
+    _shuffles: dict[tuple[str, str, str], int] = field(default_factory=dict)
 
     def status(self, title: str) -> str:
         return f"{title}: {self._doing}"
@@ -88,13 +89,16 @@ class Meter:
         return facts | {"shuffle_bytes": self._shuffled(store, query)}
 
     def _shuffled(self, store: Store, query: NamedQuery) -> int | None:
+        """To find the solutions. Turning their ids into text costs all layouts the same."""
         key = store.layout.schema, store.layout.partition, query.name
         if key not in self._shuffles:
-            self._shuffles[key] = None
-        return self._shuffles[key]
+            with suppress(ResourceError), self._started(store, query, self.workers) as result:
+                result.count()
+                self._shuffles[key] = result.stats.traffic(self.workers).moved_bytes
+        return self._shuffles.get(key)
 
-    def _started(self, store: Store, query: NamedQuery) -> QueryResult:
-        return store.query(query.text, base=query.base, timeout=self.timeout)
+    def _started(self, store: Store, query: NamedQuery, workers: int | None = None) -> QueryResult:
+        return store.query(query.text, base=query.base, timeout=self.timeout, workers=workers)
 
 
 def _skew(cost: Cost, workers: int) -> float:

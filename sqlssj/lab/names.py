@@ -14,11 +14,10 @@ def chosen(wanted: str | Sequence[str] | None, known: Sequence[str], kind: str) 
     names = set()
     for item in [wanted] if isinstance(wanted, str) else wanted or ():
         for name in [item] if item in known else map(str.strip, item.split(",")):
-            alike = [each for each in known if each.casefold() == name.casefold()]
-            if not alike:
+            if name.lower() not in map(str.lower, known):
                 raise UsageError(f"There is no {kind} {name!r}. {suggestion(name, known)}")
-            names.update([name] if name in known else alike)
-    return [each for each in known if each in names or not names]
+            names.add(name.lower())
+    return [each for each in known if each.lower() in names or not names]
 
 
 def parsed_size(text: str) -> int | None:

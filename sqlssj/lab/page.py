@@ -39,11 +39,9 @@ def ranking_page(ranking: Ranking) -> Page:
 
 
 def _score_plot(ranking: Ranking) -> list[Block]:
+    option, score = pl.format("{}: {}", "dimension", "option"), pl.col("score").round(2)
     scores = {
-        name: {
-            f"{row[0]}: {row[1]}": row[2]
-            for row in found.scores.select("dimension", "option", "score").rows()
-        }
+        name: dict(found.scores.select(option, score).rows())
         for name, found in ranking.datasets.items()
     }
     options = list(dict.fromkeys(each for found in reversed(scores.values()) for each in found))
@@ -57,10 +55,9 @@ def _slowdown_map(found: Findings) -> Block:
     queries = by_time.tail(MOST_PLOTTED[0]).to_list()
     layouts = found.layouts["layout"].head(MOST_PLOTTED[1]).to_list()
     cells = {row[:2]: row[2] for row in found.cells.select("layout", "query", "slowdown").rows()}
-    caption = (
-        f"Time over each query's best, for the {len(layouts)} best layouts and the {len(queries)} "
-        "longest queries. A dash did not finish."
-    )
+    caption = "Each time over that of the query's best layout. A dash did not finish."
+    if len(layouts) * len(queries) < len(cells):
+        caption += f" Shown: the {len(layouts)} best layouts on the {len(queries)} longest queries."
     ratios = [[cells[layout, query] for query in queries] for layout in layouts]
     return plots.ratio_map(layouts, queries, ratios, caption=caption)
 

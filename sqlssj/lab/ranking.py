@@ -42,6 +42,8 @@ def rank_layouts(
     if rows.is_empty():
         raise InputError("The timings have no rows. Make some with `sqlssj rdf bench`.")
     for column, wanted in [("dataset", dataset), ("query", query)]:
+        # Q1 and q1 are one query.
+        rows = rows.with_columns(pl.first(column).over(pl.col(column).str.to_lowercase()))
         known = rows[column].unique(maintain_order=True).to_list()
         rows = rows.filter(pl.col(column).is_in(chosen(wanted, known, column)))
     _check_comparable(rows)

@@ -184,7 +184,7 @@ def coherence(ranking: Ranking) -> list[Block]:
 def _grid(rows: pl.DataFrame, columns: Columns, caption: str = "") -> list[Block]:
     """A table, or nothing if there are no rows."""
     texts = [
-        ["–" if row[name] is None else show(row[name]) for name, (_, show) in columns.items()]
+        ["-" if row[name] is None else show(row[name]) for name, (_, show) in columns.items()]
         for row in rows.iter_rows(named=True)
     ]
     headings = [heading for heading, _ in columns.values()]

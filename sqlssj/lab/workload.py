@@ -33,7 +33,7 @@ def read_workload(places: Paths | None) -> dict[str, NamedQuery]:
     queries: dict[str, NamedQuery] = {}
     for place in as_list(places or source_path("rdf/workload")):
         for file in _files(Path(place).expanduser()):
-            if file.stem in queries:
+            if file.stem.lower() in map(str.lower, queries):
                 raise UsageError(f"Two queries are named {file.stem!r}. Rename {file}.")
             text, base = read_text(file), file.absolute().as_uri()
             try:

@@ -245,7 +245,7 @@ def test_any_part_of_a_grid_gives_a_front_valid_json_and_the_same_in_any_order(s
 def test_timings_as_a_spreadsheet_saves_them(tmp_path):
     (tmp_path / "t.csv").write_text(
         "Run times\n\nSchema;Partition;Format;Query;Seconds;Note\n"
-        "VT;Subject;ORC;a;1,5;\n vt ;subject;orc;b;2,25;\n;;;;;\nST;subject;orc;a;3;x\n"
+        "VT;Subject;ORC;a;1,5;\n vt ;subject;orc;b;2,25;\n;;;;;\nST;subject;orc;A;3;x\n"
         "st;subject;orc;b;N/A;\n",
         encoding="utf-8-sig",
     )
