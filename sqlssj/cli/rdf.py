@@ -175,8 +175,9 @@ def _print_document(result: "QueryResult", results: str) -> None:
 
 
 def _summary(store: "Store", name: Path) -> str:
-    size = f"{store.triples:,} triples in {store.bytes / 1e6:,.1f} MB"
-    return render.printable(f"{name} holds {size}, as {store.layout}.")
+    size = f"{store.bytes / 1e6:,.1f} MB" if store.bytes >= 1e6 else f"{store.bytes / 1e3:.0f} kB"
+    triples = f"{store.triples:,} {'triple' if store.triples == 1 else 'triples'}"
+    return render.printable(f"{name} holds {triples} in {size}, as {store.layout}.")
 
 
 def _report(store: "Store", name: Path) -> None:

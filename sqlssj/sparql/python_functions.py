@@ -2,9 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
+
+import duckdb
+from duckdb.func import FunctionNullHandling
 
 from sqlssj.errors import UsageError
 
@@ -72,3 +75,10 @@ PYTHON_FUNCTIONS: dict[str, tuple[Callable[..., object], int, str]] = {
     "python_regexp_matches": (_matches, 2, "BOOLEAN"),
     "python_regexp_replace": (_replace, 3, "VARCHAR"),
 }
+
+
+def register(names: Iterable[str], con: duckdb.DuckDBPyConnection) -> None:
+    for name in names:
+        function, arity, result = PYTHON_FUNCTIONS[name]
+        nulls = FunctionNullHandling.SPECIAL
+        con.create_function(name, function, ["VARCHAR"] * arity, result, null_handling=nulls)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import cast
 
 from sqlssj.sparql import algebra
 from sqlssj.sparql.algebra import (
@@ -11,6 +12,7 @@ from sqlssj.sparql.algebra import (
     Order,
     Pattern,
     Query,
+    Select,
     Triple,
     Values,
     Variable,
@@ -49,7 +51,7 @@ def compile_query(
     select = (bind_initially(query, bindings) if bindings else query).select
     if query.form == "ASK":
         select = replace(select, order=(), limit=0 if select.limit == 0 else 1)
-    select = replace(select, pattern=optimise(select.pattern))
+    select = cast(Select, optimise(select))
     plan = Plan(source, distributed)
     graphs = (*query.dataset.default, *query.dataset.named) if query.dataset else ()
     plan.look_up(

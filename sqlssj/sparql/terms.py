@@ -6,6 +6,7 @@ does not allow, is of kind `other`.
 """
 
 import re
+from decimal import Decimal
 from typing import NamedTuple
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -87,7 +88,7 @@ def typed(text: str, datatype: str) -> Term:
     valid = kind in LEXICAL_SPACES and re.fullmatch(LEXICAL_SPACES[kind], text) is not None
     if valid and name in INTEGER_RANGES:
         least, most = INTEGER_RANGES[name]
-        valid = len(text.lstrip("+-0")) <= len(str(_HUGE)) and least <= int(text) <= most
+        valid = least <= Decimal(text) <= most  # int() refuses a very long text
     return Term(kind if valid else "other", text, datatype)
 
 

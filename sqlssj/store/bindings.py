@@ -1,6 +1,7 @@
 """Python values as RDF terms, and terms as rdflib's."""
 
 import math
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 def as_term(value: object) -> Term:
     """A plain `str` is a string literal; an IRI is an `rdflib.URIRef`."""
+    if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+        raise UsageError(f"The binding {value!a} is not valid Unicode.")
     match value:
         case Term():
             return value
@@ -56,7 +59,7 @@ def typed_term(text: str) -> Term:
     except UsageError:
         if text.startswith(("<", '"')):
             raise UsageError(f'{text} is not a term such as <iri>, "text" or "1"^^<iri>.') from None
-    return Term("string", text)
+    return as_term(text)
 
 
 def as_rdflib(kind: str, text: str, tag: str) -> "Identifier":

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from sqlssj.engine.steps import Step
+from sqlssj.engine.steps import WHOLE, Step
 from sqlssj.sparql import outputs
 from sqlssj.sparql.algebra import Variable
 from sqlssj.sparql.lookups import decoded
@@ -51,7 +51,9 @@ def typed_steps(
         surveys = [_SURVEY.format(kind=columns[v].kind, text=columns[v].text) for v in open_types]
         select = f"SELECT {', '.join(surveys)} FROM {solutions.relation.tables}"
         [found] = execution.evaluate(
-            [Step("types", select)], lambda sql: execution.run.con.execute(sql).fetchall(), len
+            [Step("types", select, {solutions.relation.tables: WHOLE})],
+            lambda sql: execution.run.con.execute(sql).fetchall(),
+            len,
         )
         types |= {
             name: _fitting(columns[name], **each)

@@ -42,19 +42,19 @@ def measure(execution: Execution, solutions: Solutions) -> Cost:
     operators = _operators(execution.evaluate(steps, profile, lambda _: None).get("operator", []))
     joins = [each for each in operators if "JOIN" in each["type"] or "PRODUCT" in each["type"]]
 
-    reads = execution.selections(steps)
+    selector, reads = snapshot.selector, execution.selections(steps)
     for name, readers in reads.items():
         reads[name] = 1 if is_read_once(snapshot.catalog.layout.format, readers) else readers
     if constants := [each for each in solutions.plan.constants if not snapshot.catalog_id(each)]:
-        reads[snapshot.selector.places_of(constants)] += 1
-    ends = "SELECT min(least(*COLUMNS('^id'))), max(greatest(*COLUMNS('^id'))) FROM measured"
-    if as_ids and None not in (span := con.execute(ends).fetchall()[0]):
-        reads[snapshot.selector.terms_between(*span)] += 1
+        reads[selector.places_of(constants)] += 1
+    selections = [selector.selections[name] for name in reads.elements()]
+    if as_ids:
+        ids = "SELECT unnest([*COLUMNS('^id')]) AS id FROM measured"
+        numbers = f"SELECT DISTINCT (id - 1) // {selector.terms_per_file} FROM ({ids}) WHERE id > 0"
+        selections.append(selector.term_files(n for (n,) in con.execute(numbers).fetchall()))
     con.execute("DROP TABLE measured")
 
-    parts = [
-        part for name in reads.elements() for part in snapshot.selector.selections[name].partitions
-    ]
+    parts = [part for each in selections for part in each.partitions]
     return Cost(
         joins=len(joins),
         files=len(set(parts)),

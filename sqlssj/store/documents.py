@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Union
 from xml.parsers import expat
 
 from sqlssj.errors import InputError, UsageError, suggestion
+from sqlssj.store.catalog import STORE
 from sqlssj.tables.files import find_files
 from sqlssj.tables.formats import compression, extension
 from sqlssj.tables.table import Workspace
@@ -53,6 +54,8 @@ def find_documents(
         if not isinstance(source, str | PathLike):
             yield _from_rdflib(workspace, source)
             continue
+        if STORE.holds(source):
+            raise UsageError(f"{source} is a store. To copy it, use `sqlssj rdf convert`.")
         for path in (file.path for file in find_files(source)):
             label = str(source) if path == Path(source).absolute() else str(path)
             if (name := (syntax or extension(path)[1:]).lower()) not in SYNTAXES:

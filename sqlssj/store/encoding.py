@@ -14,16 +14,15 @@ from sqlssj.store.snapshot import KEEP_JOIN_ORDER
 from sqlssj.tables.files import sql_paths
 
 _MACROS = {"kind_rank", "literal_kind", "rough_value", "exact_value"}
+# A UNION would say this more plainly, but DuckDB cannot spill one within a small memory limit.
 _TOKENS = """\
 SELECT token, well_formed(token) AS is_valid
-FROM (
-    SELECT DISTINCT token FROM (
-        SELECT s AS token FROM statements
-        UNION ALL FROM predicate_names
-        UNION ALL SELECT o FROM statements
-        UNION ALL FROM graph_names
-    )
-)"""
+FROM (SELECT DISTINCT unnest([s, o]) AS token FROM statements)"""
+_FURTHER_TOKENS = """\
+INSERT INTO tokens
+WITH names AS (FROM predicate_names UNION FROM graph_names)
+SELECT token, well_formed(token)
+FROM names ANTI JOIN (FROM tokens SEMI JOIN names USING (token)) USING (token);"""
 _IRREGULAR = """\
 SELECT document, min(token)
 FROM (SELECT document, unnest([g, s, p, o]) AS token FROM statements)
@@ -35,17 +34,18 @@ ORDER BY document"""
 def encode(run: Run, documents: Sequence[Document], graph: str | None, earlier: int) -> Statistics:
     """`earlier` documents are in the `old_` tables. New triples go in `graph`, if it is given."""
     run.issue(*definitions(_MACROS))
-    run.issue(Definition(KEEP_JOIN_ORDER))
+    run.issue(Definition(KEEP_JOIN_ORDER), Definition("SET preserve_insertion_order = false"))
     run.include("rdf/statements.sql")
     name = literal(graph and f"<{graph}>") + "::VARCHAR"
     read = {
         number: _split(run, as_lines(run.database, each), number, name)
         for number, each in enumerate(documents, earlier + 1)
     }
-    names = f"FROM (SELECT g AS token FROM statements UNION SELECT {name}) WHERE token IS NOT NULL"
+    graphs = f"SELECT DISTINCT g AS token FROM statements UNION SELECT {name}"
+    names = f"FROM ({graphs}) WHERE token IS NOT NULL"
     while True:
         run.issue(Step("predicate_names", "SELECT DISTINCT p AS token FROM statements"))
-        run.issue(Step("graph_names", names), Step("tokens", _TOKENS))
+        run.issue(Step("graph_names", names), Step("tokens", _TOKENS), Definition(_FURTHER_TOKENS))
         if not run.fetch("SELECT 1 FROM tokens WHERE NOT is_valid LIMIT 1"):
             break
         for number, token in run.fetch(_IRREGULAR):
@@ -55,6 +55,7 @@ def encode(run: Run, documents: Sequence[Document], graph: str | None, earlier: 
             run.issue(Definition(f"DELETE FROM statements WHERE document = {number}"))
             read[number] = _split(run, rewritten(run.database, read[number]), number, name)
     run.include("rdf/dictionary.sql", "rdf/statistics.sql")
+    run.issue(Definition("RESET preserve_insertion_order"))
     return _statistics(run, earlier + len(documents))
 
 

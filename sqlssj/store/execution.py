@@ -1,42 +1,32 @@
 """Runs a query's steps over a snapshot's tables."""
 
 import logging
-import threading
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from queue import Empty
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlssj.engine.options import RunOptions
 from sqlssj.engine.run import Run
-from sqlssj.engine.steps import WHOLE, Definition, Step, fuse
-from sqlssj.errors import ResourceError, SqlssjError, UsageError
+from sqlssj.engine.steps import WHOLE, Buckets, Definition, Step, fuse
 from sqlssj.quoting import comment
 from sqlssj.sparql.macros import calls, definitions
 from sqlssj.sparql.plan import leading_to
-from sqlssj.sparql.python_functions import PYTHON_FUNCTIONS
+from sqlssj.sparql.python_functions import PYTHON_FUNCTIONS, register
 from sqlssj.store.snapshot import KEEP_JOIN_ORDER, Snapshot
 
 T = TypeVar("T")
 _MOST_FUSED = 40  # DuckDB's time to plan a statement grows faster than the statement
 
 
-class QueryTimeout(ResourceError):
-    """The query ran for longer than its time limit."""
-
-
 class Execution:
     """An `owner` is given if the files are temporary, and is kept alive for their sake."""
 
-    def __init__(
-        self, owner: object, snapshot: Snapshot, options: RunOptions, timeout: float | None
-    ) -> None:
-        if timeout is not None and not 0 < timeout < threading.TIMEOUT_MAX:
-            raise UsageError(f"--timeout takes a number of seconds above 0, not {timeout}.")
+    def __init__(self, owner: object, snapshot: Snapshot, options: RunOptions) -> None:
         self.snapshot = snapshot
         try:
             cursor = snapshot.idle_cursors.get_nowait()
@@ -45,11 +35,11 @@ class Execution:
         self.run = Run(cursor, **options)
         # A new cursor is a fifth of a small query's time, so one that stays clean is used again.
         self._hand_back = weakref.finalize(self, snapshot.idle_cursors.put, cursor)
-        if timeout or self.run.distributed or options.get("stats"):
+        if self.run.distributed or options.get("stats") or options.get("time_limit"):
             self.keep_private()
         self._owner = owner
         self._options = options
-        self._timeout = timeout
+        self._functions: set[str] = set()
         self._now = datetime.now(UTC)
         self._provided: set[str] = set()
 
@@ -57,12 +47,16 @@ class Execution:
         self, steps: Sequence[Step], consume: Callable[[str], T], rows: Callable[[T], int | None]
     ) -> T:
         """Hands `consume` a query for the last of the steps."""
-        with self._limited():
+        with self.snapshot.reading():
             return self.run.evaluate(self._prepared(steps), consume, rows)
+
+    def dataframe(self, steps: Sequence[Step]) -> Any:
+        with self.snapshot.reading():
+            return self.run.dataframe(self._prepared(steps))
 
     def keep(self, steps: Sequence[Step]) -> None:
         """Makes the last step a table, which later steps read without computing it again."""
-        with self._limited():
+        with self.snapshot.reading():
             ready = self._prepared(steps)
             self.run.issue(*(ready if self.run.distributed else [fuse(ready)]))
             self.run.flush()
@@ -75,7 +69,7 @@ class Execution:
 
     def close(self) -> None:
         self.keep_private()
-        self.run.database.close()
+        self.run.close()
 
     def script(self, steps: Sequence[Step]) -> str:
         with Run(self.snapshot.database.cursor(), stage=self._options.get("stage")) as run:
@@ -97,19 +91,16 @@ class Execution:
 
     def _prepared(self, steps: Sequence[Step]) -> tuple[Step, ...]:
         run, snapshot = self.run, self.snapshot
-        format = snapshot.catalog.layout.format
         steps = leading_to(
             steps[-1].name, {s.name: s for s in steps if s.name not in self._provided}
         )
         for name, readers in self.selections(steps).items():
             if name not in self._provided and (run.distributed or not snapshot.is_resident(name)):
-                lazy = not is_read_once(format, readers)
-                run.issue(Step(name, snapshot.selector.table(run.database, name).select, view=lazy))
-                self._provided.add(name)
+                self._provide(name, readers)
         if functions := self._define(run, steps) & PYTHON_FUNCTIONS.keys():
             snapshot.provide(functions)
-            # Only this process has the functions, and a step without needs runs in it.
-            steps = [replace(s, needs={}) if calls(s.select) & functions else s for s in steps]
+            run.prepare_tasks(partial(register, functions - self._functions))
+            self._functions |= functions
         if alone := [
             s.name for s in steps if s.needs and all(n == WHOLE for n in s.needs.values())
         ]:
@@ -118,39 +109,28 @@ class Execution:
             self.keep_private()
         return tuple(steps) if run.distributed else _in_statements(run, steps)
 
+    def _provide(self, name: str, readers: int) -> None:
+        """Makes a selection readable. Tasks are told if its files keep subjects together."""
+        run, selector, catalog = self.run, self.snapshot.selector, self.snapshot.catalog
+        selection, table = selector.selections[name], selector.table(run.database, name)
+        if not run.distributed or not table.portable:
+            with run.locally():
+                run.issue(
+                    Step(name, table.select, view=not is_read_once(catalog.layout.format, readers))
+                )
+        elif catalog.layout.partition == "subject" and "s" in selection.pieces[0][0].columns:
+            each = (selector.read(run.database, selection.only(k)) for k in range(catalog.buckets))
+            buckets = Buckets("s", tuple(bucket.select for bucket in each))
+            run.issue(Step(name, table.select, view=True, buckets=buckets))
+        else:
+            run.issue(Step(name, table.select, view=True))
+        self._provided.add(name)
+
     def _define(self, run: Run, steps: Sequence[Step]) -> set[str]:
         run.issue(*definitions(called := _called(steps)))
         if any("getvariable('now')" in step.select for step in steps):
             run.set(now=self._now.isoformat().replace("+00:00", "Z"))
         return called
-
-    @contextmanager
-    def _limited(self) -> Iterator[None]:
-        if self._timeout is None:
-            with self.snapshot.reading():
-                yield
-            return
-        finished, expired = threading.Event(), threading.Event()
-
-        def watch() -> None:
-            # An interrupt between two statements is lost, so it is repeated.
-            while not finished.wait(0.02 if expired.is_set() else self._timeout):
-                expired.set()
-                self.run.con.interrupt()
-
-        (watcher := threading.Thread(target=watch, daemon=True)).start()
-        try:
-            with self.snapshot.reading():
-                yield
-        except SqlssjError:
-            if expired.is_set():
-                raise QueryTimeout(
-                    f"The query ran for over {self._timeout:g} s. Raise --timeout."
-                ) from None
-            raise
-        finally:
-            finished.set()
-            watcher.join()
 
 
 def is_read_once(format: str, readers: int) -> bool:

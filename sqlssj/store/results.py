@@ -83,6 +83,9 @@ class QueryResult(Result):
     def arrow(self) -> "pyarrow.Table":
         return self.pl().to_arrow()
 
+    def spark(self) -> Any:
+        return self._execution.dataframe(typed_steps(self._execution, self._solutions))
+
     def rows(self) -> list[tuple["Identifier | None", ...]]:
         """All rows as rdflib terms, with None where a variable is unbound."""
         starts = range(0, 3 * len(self.variables), 3)

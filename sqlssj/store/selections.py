@@ -1,8 +1,9 @@
 """Chooses the tables and files that hold the matches of a star, and skips all others."""
 
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlssj.sparql.source import Arm, Scan
@@ -35,12 +36,20 @@ class Selection:
     def partitions(self) -> list[Partition]:
         return [part.of(table.name) for table, parts in self.pieces for part in parts]
 
+    def only(self, key: int) -> "Selection":
+        """The files of one bucket or predicate. A wide table without any still brings columns."""
+        pieces = [(t, tuple(part for part in parts if part.key == key)) for t, parts in self.pieces]
+        kept = [each for each in pieces if each[1] or not self.as_triples] or pieces[:1]
+        return Selection(self.name, tuple(kept), self.as_triples)
+
 
 class Selector:
     def __init__(self, catalog: Catalog, folder: Path) -> None:
         self.catalog = catalog
         self.selections: dict[str, Selection] = {}
         self._folder = folder
+        self._unions: dict[tuple[str, ...], int] = {}
+        self._naming = threading.Lock()
         tables = [each for each in catalog.tables.values() if "s" in each.columns]
         keys = ["g", "s"] if catalog.statistics.graphs else ["s"]
         self._triples = tables or [StoredTable("all_triples", [*keys, "p", "o"], [])]
@@ -61,14 +70,17 @@ class Selector:
         self._select("graphs", [catalog.tables["graphs"]])
 
     def table(self, workspace: Workspace, name: str) -> Table:
+        return self.read(workspace, self.selections[name])
+
+    def read(self, workspace: Workspace, selection: Selection) -> Table:
         """The query that reads a selection's files."""
-        selection, selects, portable = self.selections[name], [], True
+        selects, portable = [], True
         for table, parts in selection.pieces:
             paths = [self._folder / part.file for part in parts]
             scan = scan_files(workspace, self.catalog.layout.format, paths, table.columns)
             selects.append(_as_triples(table, scan.select) if selection.as_triples else scan.select)
             portable &= scan.portable
-        label = f"the store's table {name}"
+        label = f"the store's table {selection.name}"
         return Table(label, "\nUNION ALL BY NAME\n".join(selects), {}, portable)
 
     def all_triples(self, subject: int | None = None) -> str:
@@ -100,6 +112,15 @@ class Selector:
         start, stop = (bisect_right(self._first_ids, each) for each in (first, last))
         return self._term_files(max(start - 1, 0), stop)
 
+    @property
+    def terms_per_file(self) -> int:
+        return self._term_parts[0].rows if self._term_parts else 1
+
+    def term_files(self, numbers: Iterable[int]) -> Selection:
+        """Some files of the dictionary. An id is in number `(id - 1) // terms_per_file`."""
+        parts = tuple(self._term_parts[number] for number in sorted(numbers))
+        return Selection("terms", ((self.catalog.tables["terms"], parts),))
+
     def places_of(self, terms: Iterable[Term]) -> str:
         """The files of the dictionary in which these terms would be."""
         ids: list[int] = []
@@ -113,10 +134,9 @@ class Selector:
         return self.terms_between(min(ids, default=1), max(ids, default=1))
 
     def _term_files(self, start: int, stop: int) -> str:
-        parts = self._term_parts[start:stop]
-        name = "terms" if len(parts) == len(self._term_parts) else f"terms_{start}to{stop - 1}"
+        name = "terms" if stop - start == len(self._term_parts) else f"terms_{start}to{stop - 1}"
         if name not in self.selections:
-            self.selections[name] = Selection(name, ((self.catalog.tables["terms"], tuple(parts)),))
+            self.selections[name] = replace(self.term_files(range(start, stop)), name=name)
         return name
 
     def _wide_scans(
@@ -139,10 +159,16 @@ class Selector:
         scans = []
         for names, objects in groups.items():
             tables = [self.catalog.tables[name] for name in names]
-            table = self._select("_or_".join(names), tables, subject) if names else None
+            table = self._select(self._union_name(tables), tables, subject) if tables else None
             present = dict.fromkeys(c for place, c in objects.items() if star[place].object is None)
             scans.append(Scan(table, objects, tuple((each, "IS NOT NULL") for each in present)))
         return scans
+
+    def _union_name(self, tables: Sequence[StoredTable]) -> str:
+        first, *others = (each.name for each in tables)
+        with self._naming:
+            number = self._unions.setdefault((first, *others), len(self._unions))
+        return f"{first}_and_{len(others)}_more_v{number}" if others else first
 
     def _select(
         self,
@@ -160,12 +186,8 @@ class Selector:
             key = predicate if predicate in self._own_files else SHARED
             name += f"_{word(self._iris[key], key)}" if key else "_rare"
         if name not in self.selections:
-            pieces = [
-                (t, tuple(part for part in t.parts if key in (None, part.key))) for t in tables
-            ]
-            # An empty wide table still brings its columns to the union.
-            kept = [each for each in pieces if each[1] or not as_triples] or pieces[:1]
-            self.selections[name] = Selection(name, tuple(kept), as_triples)
+            whole = Selection(name, tuple((each, tuple(each.parts)) for each in tables), as_triples)
+            self.selections[name] = whole if key is None else whole.only(key)
         return name
 
 

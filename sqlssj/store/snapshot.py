@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from sqlssj.engine.failures import translated
 from sqlssj.engine.options import memory_bytes
 from sqlssj.errors import InputError, SqlssjError
 from sqlssj.quoting import literal
-from sqlssj.sparql.python_functions import PYTHON_FUNCTIONS
+from sqlssj.sparql.python_functions import register
 from sqlssj.sparql.scans import unnested
 from sqlssj.sparql.source import ABSENT, Arm, Profile, Scan
 from sqlssj.sparql.terms import Kinds, Term
@@ -122,7 +122,8 @@ class Snapshot:
         if wanted.is_empty():
             return [ids.cast(polars.String) for ids in columns]
         cursor.con.register("wanted", wanted.to_frame("id").to_arrow())
-        table = self.selector.table(cursor, self.selector.terms_between(wanted[0], wanted[-1]))
+        numbers = ((wanted - 1) // self.selector.terms_per_file).unique()
+        table = self.selector.read(cursor, self.selector.term_files(numbers))
         select = f"SELECT text FROM ({table.select}) SEMI JOIN wanted USING (id) ORDER BY id"
         texts = cursor.con.sql(select).pl().to_series()
         return [texts.gather(wanted.search_sorted(ids).set(ids.is_null(), None)) for ids in columns]
@@ -149,18 +150,11 @@ class Snapshot:
                 self._resident.add(name)
         return name in self._resident
 
-    def provide(self, functions: Iterable[str]) -> None:
+    def provide(self, functions: Collection[str]) -> None:
         """Registers Python functions, which all cursors of a database share."""
-        from duckdb.func import FunctionNullHandling
-
         with self._lock:
-            for name in set(functions) - self._functions:
-                function, arity, result = PYTHON_FUNCTIONS[name]
-                nulls = FunctionNullHandling.SPECIAL
-                self.database.con.create_function(
-                    name, function, ["VARCHAR"] * arity, result, null_handling=nulls
-                )
-                self._functions.add(name)
+            register(set(functions) - self._functions, self.database.con)
+            self._functions.update(functions)
 
     def close(self) -> None:
         while self._functions:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 from sqlssj.engine.database import Database
 from sqlssj.engine.options import RunOptions
 from sqlssj.engine.run import Run
+from sqlssj.engine.time_limit import TimeLimitError
 from sqlssj.engine.user_sql import query_text
 from sqlssj.errors import InputError, UsageError
 from sqlssj.sparql.algebra import Graph, Query, descendants
@@ -25,7 +26,6 @@ from sqlssj.store.building import build, convert
 from sqlssj.store.catalog import STORE, Partition
 from sqlssj.store.documents import checked_iri, find_documents
 from sqlssj.store.execution import Execution
-from sqlssj.store.execution import QueryTimeout as QueryTimeout
 from sqlssj.store.layouts import Layout
 from sqlssj.store.results import QueryResult
 from sqlssj.store.snapshot import Snapshot
@@ -34,6 +34,7 @@ from sqlssj.tables.folders import MANIFEST
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+QueryTimeout = TimeLimitError
 _log = logging.getLogger("sqlssj")
 
 
@@ -74,7 +75,7 @@ class Store:
 
         `bindings` gives variables their values, as rdflib terms or Python values. A query without
         FROM reads the unnamed graph, or `default_graph`, or with `union_graph` all graphs merged.
-        Reading the rows raises `QueryTimeout` after `timeout` seconds.
+        Once reading the rows has taken `timeout` seconds, it raises `TimeLimitError`.
         """
         for name in options.keys() & {"threads", "memory", "connection"}:
             raise UsageError(f"{name}= belongs to the store. Give it to open_store.")
@@ -91,7 +92,8 @@ class Store:
         )
         if not graph and not union_graph:
             _warn_of_empty_default(snapshot, parsed)
-        execution = Execution(self if self._remove else None, snapshot, options, timeout)
+        options.setdefault("time_limit", timeout)
+        execution = Execution(self if self._remove else None, snapshot, options)
         distributed = execution.run.distributed
         return QueryResult(
             execution, compile_query(parsed, snapshot, terms, graph, union_graph, distributed)

@@ -43,6 +43,16 @@ def integer(n):
         (RING, "SELECT ?x ?X {?x :up ?X} ORDER BY DESC(?X) LIMIT 1", ["<b> <c>"]),
         (RING, "SELECT DISTINCT ?p {?s ?p ?o} ORDER BY ?o", ["<up>"]),
         (RING, "SELECT ?x {?x :up ?y} ORDER BY ?y OFFSET 1", ["<a>", "<b>"]),
+        (
+            RING,
+            "SELECT ?x { {SELECT ?x {?x :up ?y} ORDER BY DESC(STR(?y))} }",
+            ["<b>", "<a>", "<c>"],
+        ),
+        (
+            SCORES,
+            "SELECT (GROUP_CONCAT(?n) AS ?all) { {SELECT ?n {?s :n ?n} ORDER BY DESC(?n)} }",
+            ['"x 1e1 3 2.5 2 1"'],
+        ),
         (":a :p -1.5 .", "SELECT ?s {?s ?p -1.5}", ["<a>"]),
         (':a :p "x\\ty" .', 'SELECT ?s {?s :p "x\ty"}', ["<a>"]),
         (":a :p 1 .", "ASK {" + "?s :p ?o . " * 100 + "}", [TRUE]),

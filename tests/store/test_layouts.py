@@ -163,3 +163,41 @@ def test_terms_are_found_in_whichever_file_of_the_dictionary_they_are(tmp_path):
             f"<e:{n}> <e:n> ?n . ?s ?p ?n",
         ):
             assert store.query(f"SELECT ?s {{ {pattern} }}").pl().rows() == [(f"e:{n}",)]
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+@pytest.mark.parametrize("schema", SCHEMAS)
+def test_a_star_on_a_subject_partitioned_store_moves_no_triples(schema, format, sp2bench):
+    dc = "http://purl.org/dc"
+    star = (
+        f"?s a ?c; <{dc}/elements/1.1/creator> ?a; ?p ?o OPTIONAL {{ ?s <{dc}/terms/issued> ?y }}"
+    )
+
+    def moved(partition):
+        store, _ = sp2bench("10k", Layout(schema, partition, format))
+        result = store.query(f"SELECT * {{ {star} }}", workers=4)
+        return result.count(), result.stats.traffic(4).moved_bytes
+
+    (rows, by_subject), (same_rows, by_chunk) = moved("subject"), moved("horizontal")
+    assert (rows, by_subject) == (same_rows, 0) and by_chunk > 0
+
+
+def test_counts_and_limits_are_cut_down_before_they_move(sp2bench):
+    store, _ = sp2bench("10k", Layout("st", "subject"))
+    for query in (
+        "SELECT ?p (COUNT(*) AS ?n) {?s ?p ?o} GROUP BY ?p",
+        "SELECT DISTINCT ?p {?s ?p ?o}",
+        "SELECT ?s {?s ?p ?o} ORDER BY ?s LIMIT 5",
+    ):
+        result = store.query(query, workers=4)
+        assert result.count() == store.query(query).count()
+        assert 0 < result.stats.traffic(4).shuffled_rows < store.triples / 20
+
+
+@pytest.mark.parametrize("format", ["orc", "avro"])
+def test_files_that_tasks_cannot_read_are_sent_to_them(format, sp2bench):
+    store, _ = sp2bench("10k", Layout("vt", "subject", format))
+    query = "SELECT ?c { ?s a ?c; <http://xmlns.com/foaf/0.1/name> ?n }"
+    result = store.query(query, workers=4)
+    assert len(result.pl(terms=True)) == store.query(query).count()
+    assert result.stats.traffic(4).moved_bytes > 0

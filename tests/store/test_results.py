@@ -11,7 +11,7 @@ import rdflib
 from rdflib import Literal, URIRef
 
 import sqlssj
-from sqlssj.store.store import QueryTimeout
+from sqlssj.engine.time_limit import TimeLimitError
 from tests.sparql import w3c
 from tests.sparql.generating import PROLOGUE
 
@@ -120,7 +120,7 @@ def test_a_blank_node_from_one_result_can_be_bound_in_the_next(store):
 
 def test_a_time_limit_stops_the_query_and_spares_the_store(store):
     product = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(10))
-    with pytest.raises(QueryTimeout):
+    with pytest.raises(TimeLimitError):
         store.query(f"SELECT (COUNT(*) AS ?n) {{ {product} }}", timeout=0.1).pl()
     assert store.query("ASK { ?s ?p ?o }", timeout=60)
 
