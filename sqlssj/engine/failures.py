@@ -47,7 +47,8 @@ def _csv_fault(message: str) -> str | None:
     if file is None:
         return None
     line = re.match(r"CSV Error on Line: (\d+)", message)
-    place = f"{file[1]}, line {line[1]}" if line else file[1]
+    name = re.sub(r".*/sqlssj-\w+/tmp\w+/", "", file[1])  # a converted copy keeps the file's name
+    place = f"{name}, line {line[1]}" if line else name
     if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
         found = "more" if int(fields[2]) > int(fields[1]) else fields[2]
         return (

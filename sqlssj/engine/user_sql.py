@@ -76,9 +76,13 @@ def variable_value(text: str) -> object:
 def _rows_of(run: Run, statement: duckdb.Statement) -> str:
     """A query for the rows of the last statement. One that has none is executed."""
     text, kind = _bare(statement.query), statement.type.name
-    if kind == "SELECT" or (kind == "MULTI" and _is_query(text)):
+    if kind == "SELECT":
         run.con.sql(text)  # binds it, so that a wrong name fails here and not at first use
         return text
+    if kind == "MULTI" and _is_query(text):
+        run.issue(Definition(f"CREATE TEMP TABLE sqlssj_pivot AS FROM ({text}\n);"))
+        run.flush()
+        return "FROM sqlssj_pivot"
     if kind in _REPORTS:
         run.source("sqlssj_report", run.read(run.con.sql(text).to_arrow_table(), kind))
         return "FROM sqlssj_report"

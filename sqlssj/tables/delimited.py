@@ -5,6 +5,7 @@ DuckDB's own detection is off, because it skips rows and changes values without 
 
 import io
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -151,8 +152,10 @@ def _is_one_column(rows: Sequence[Row], dialect: Dialect, header: Header) -> boo
     if rows[0][0].startswith((*COMMENT_MARKS, "sep=")) or len(rows) < 2 or not any(rows[1]):
         return False
     below = [row for row in rows[1:] if row]
-    is_prose = all(cell.startswith(" ") for row in below for cell in row[1:])
-    is_ragged = len({len(row) for row in below}) > 1
+    is_prose = all(
+        not row[0].isdigit() and all(cell.startswith(" ") for cell in row[1:]) for row in below
+    )
+    is_ragged = 3 * max(Counter(map(len, below)).values()) <= 2 * len(below)
     if len(header.titles) == 1:
         return is_prose or is_ragged or not header.present
     return is_prose or not header.titles

@@ -72,8 +72,11 @@ def _data_files(path: Path) -> Iterator[Path]:
 
 
 def _hidden(name: str) -> bool:
-    """Spark's and Hive's rule: `_SUCCESS`, `_temporary` and `.crc` files are not data."""
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+    """Spark's and Hive's rule: `_SUCCESS`, `_temporary` and `.crc` files are not data.
+
+    Nor is the `~$` file that Excel keeps beside an open workbook.
+    """
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
 def _partition(path: Path, root: Path) -> Partition:

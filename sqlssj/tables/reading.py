@@ -30,6 +30,12 @@ _READERS = {
     "json": "json_lines.scan_json",
     "xlsx": "sheets.scan_sheets",
 }
+_UNREADABLE = (
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+    duckdb.BinderException,
+    duckdb.ParserException,
+)
 _BINARY = ("parquet", "orc", "avro", "xlsx")
 _SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro", b'{"': "jsonl"}
 
@@ -49,8 +55,8 @@ def read_table(workspace: Workspace, source: Source, role: str) -> Table:
     try:
         scan = united(list(_scans(workspace, files, options)))
         columns = describe(workspace.con, scan.select)
-    except (duckdb.InvalidInputException, duckdb.IOException) as error:
-        if "CSV" in str(error):
+    except _UNREADABLE as error:
+        if "\n  file = " in str(error):
             raise  # it names the line, and is put in our words like any later failure
         raise InputError(f"{label} cannot be read: {str(error).splitlines()[0]}") from error
     return Table(

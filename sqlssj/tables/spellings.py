@@ -31,7 +31,7 @@ class Spelling:
 
 _WHOLE = r"-?(?:0|[1-9][0-9]*)"
 INTEGER = Spelling("BIGINT", _WHOLE)
-_GROUPED = r"-?(?:0|[1-9][0-9]{0,2}(?:%s[0-9]{3})*|[1-9][0-9]*)"
+_GROUPED = "[-\u2212]?(?:0|[1-9][0-9]{0,2}(?:%s[0-9]{3})*|[1-9][0-9]*)"
 _SPACES = "[ '\u00a0\u202f\u2019]"
 _FLOAT = rf"{_WHOLE}(?:%s[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?|-?(?:NaN|nan|inf|Inf|Infinity)"
 _TIME = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6}0*)?)?"
@@ -80,7 +80,8 @@ def _numbers(mark: str) -> list[Spelling]:
     point = re.escape(mark)
     group = {".": ",", ",": "."}[mark]
     pointed = "{}" if mark == "." else "replace({}, ',', '.')"
-    ungrouped = pointed.replace("{}", f"regexp_replace({{}}, '[^-0-9{mark}]', '', 'g')")
+    signed = "replace({}, '\u2212', '-')"  # the typographer's minus
+    ungrouped = pointed.replace("{}", f"regexp_replace({signed}, '[^-0-9{mark}]', '', 'g')")
     plain = Spelling(
         "exact", rf"{_WHOLE}(?:{point}[0-9]+)?", pointed, f"decimal {mark}", f"decimal={mark}",
         usual=mark == ".",

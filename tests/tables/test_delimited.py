@@ -130,6 +130,11 @@ def test_a_broken_row_is_named_and_never_skipped(save, read, before, last, messa
         read(path)
 
 
+def test_a_title_and_a_footer_do_not_make_one_column(save, read):
+    with pytest.raises(InputError, match="line 6"):
+        read(save(f"Customers\n{CLEAN}End\n"))
+
+
 @pytest.mark.parametrize(
     ("last", "value"),
     [
@@ -158,6 +163,7 @@ def test_what_first_appears_after_the_sample_is_read_right(save, read, last, val
         ("a,b\n", [("a", "b")]),
         ("name\nAnn Lee\nBob Ray\n", [("name",), ("Ann Lee",), ("Bob Ray",)]),
         ("name\nLee, Ann\nRay, Bob\n", [("name",), ("Lee, Ann",), ("Ray, Bob",)]),
+        ("Title\nid, name\n1, a\n", [("id", "name"), (1, "a")]),
         ("tags\na|b\nc\nd|e|f\n", [("tags",), ("a|b",), ("c",), ("d|e|f",)]),
         ("share\n5%\n7%\n", [("share",), ("5%",), ("7%",)]),
         ("phone\n555 1234\n555 9876\n", [("phone",), ("555 1234",), ("555 9876",)]),

@@ -173,7 +173,16 @@ def test_json_is_typed_by_all_its_rows(read, save):
     assert (rows[1], rows[-1]) == ((1, "2024-01-31", None), (Decimal("1.5"), None, "007"))
 
 
-@pytest.mark.parametrize("text", ["[1, 2]", '{"a": 1}\n5\n', "{}", '{"a": 1, "A": 2}'])
+def test_json_of_mixed_kinds(read, save):
+    text = '{"a": 1, "b": {"c d": [null]}}\n{"a": "x", "b": {"e": {}}}\n{"a": [1]}\n'
+    assert read(save(text, "t.jsonl"), 'SELECT a, b."c d", b.e FROM t')[1:] == [
+        ("1", [None], None), ("x", None, "{}"), ("[1]", None, None),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "text", ["[1, 2]", '{"a": 1}\n5\n', "{}", '{"a": 1, "A": 2}', '{"": 1}', '{"a": {"": 1}}']
+)
 def test_json_that_is_no_table(read, save, text):
     with pytest.raises(InputError, match=r"t\.json"):
         read(save(text, "t.json"))
@@ -215,6 +224,7 @@ def test_a_workbook_as_people_keep_it(read, tmp_path):
         ("id", "day", "price"), ("007", date(2024, 1, 2), "0.1"),
         ("8", date(2024, 3, 4), "#DIV/0!"),
     ]  # fmt: skip
+    assert read(path, header=4) == read(path)
     book["lists"].sheet_state = "visible"
     book.save(path)
     with pytest.raises(InputError, match="--read sheet=NAME"):

@@ -31,6 +31,7 @@ def test_a_column_stays_text_unless_every_value_fits(save, read, values):
         ("1", "1.6", Decimal("1.6")),
         ("1", "1,6", Decimal("1.6")),
         ("1", "1,234,567.5", Decimal("1234567.5")),
+        ("1", "\u22123.5", Decimal("-3.5")),
         ("1", "1 234,5", Decimal("1234.5")),
         ("1.234", "1.234.567", 1234567),
         ("1", "1.5e-7", 1.5e-7),
