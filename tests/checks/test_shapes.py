@@ -75,7 +75,7 @@ def rows(seed, count=90):
         "x": column(lambda: pick.choice(odd) if pick.random() < 0.05
                     else pick.randrange(-100, 100) / 10, pyarrow.float64()),
         "price": column(lambda: Decimal(pick.randrange(-20, 200)) / 10, pyarrow.decimal128(6, 1)),
-        "name": column(lambda: "".join(pick.choices("abAc", k=pick.randrange(4))), pyarrow.string()),
+        "name": column(lambda: "".join(pick.choices("abAc", k=pick.randrange(4))), "string"),
         "day": column(lambda: date(2024, 1, 1) + timedelta(pick.randrange(99)), pyarrow.date32()),
         "moment": column(lambda: start + timedelta(seconds=pick.randrange(40_000)),
                          pyarrow.timestamp("us")),

@@ -14,6 +14,7 @@ from sqlssj.quoting import literal
 MOST_AXES = 3  # each doubles the copies of a row
 _LEAST_CELLS = 4
 _EVEN_SPAN = 8  # on an even axis, no window covers more cells than this
+_EVEN_ENOUGH = 1.25  # of widths: the root of their mean square, over their mean
 _LARGEST = 1e150  # its square is still a double
 _SCALES = {"": float, "asinh": math.asinh}  # the second suits relative tolerances
 
@@ -139,4 +140,4 @@ def _measured(round: Round, window: Window) -> Axis | None:
         fits.append(
             (unevenness, replace(axis, width=max(mean, finest, 1e-300), widest=max(widest)))
         )
-    return min(fits, key=lambda fit: fit[0])[1]
+    return min(fits, key=lambda fit: max(fit[0], _EVEN_ENOUGH))[1]

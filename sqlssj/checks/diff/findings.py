@@ -4,29 +4,32 @@ from sqlssj.checks.clauses import select
 from sqlssj.checks.columns import unused_name
 from sqlssj.checks.diff.layout import Field, Layout
 from sqlssj.checks.setting import SIDES
-from sqlssj.engine.steps import ANYHOW, WHOLE, Step
+from sqlssj.engine.steps import ANYHOW, WHOLE, Need, Step
 from sqlssj.quoting import identifier, literal
 
 STATUSES = ("changed", "missing", "extra")
 
 
-def counts(layout: Layout) -> tuple[Step, Step]:
-    """One row: same, changed, missing, extra, and the mismatches of each column."""
+def counts(layout: Layout, source_rows: int | None = None) -> tuple[Step, Step]:
+    """One row: same, changed, missing, extra, and the mismatches of each column.
+
+    The source's rows are counted again unless their number is given.
+    """
     partial = {status: f"count(*) FILTER (status = '{status}')" for status in STATUSES}
     partial |= {each.differs: f"count_if({each.differs})" for each in layout.values}
-    source_rows = "(SELECT coalesce(sum(row_count), 0) FROM source_key_counts)"
-    totals = {"same": f"({source_rows} - sum(changed) - sum(missing))::BIGINT"}
+    needs: dict[str, Need] = {"partial_counts": WHOLE}
+    rows = str(source_rows)
+    if source_rows is None:
+        rows = "(SELECT coalesce(sum(row_count), 0) FROM source_key_counts)"
+        needs["source_key_counts"] = WHOLE
+    totals = {"same": f"({rows} - sum(changed) - sum(missing))::BIGINT"}
     totals |= {status: f"sum({status})::BIGINT" for status in STATUSES}
     for each in layout.values:
         name = identifier(f"{each.column.name}_mismatches")
         totals[name] = f"coalesce(sum({each.differs}), 0)::BIGINT"
     return (
         Step("partial_counts", select(partial, "FROM differences"), {"differences": ANYHOW}),
-        Step(
-            "counts",
-            select(totals, "FROM partial_counts"),
-            {"partial_counts": WHOLE, "source_key_counts": WHOLE},
-        ),
+        Step("counts", select(totals, "FROM partial_counts"), needs),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 
-from sqlssj.checks.clauses import counted, select
+from sqlssj.checks.clauses import counted, fetch, select
 from sqlssj.checks.columns import Column
 from sqlssj.checks.diff.layout import Layout
 from sqlssj.checks.kinds import Kind, digits
@@ -30,6 +30,12 @@ def count_keys(run: Run, layout: Layout, side: str) -> KeyCounts:
     keys = layout.key_names
     keyed = select(layout.key_items(side), f"FROM {side}_rows")
     run.issue(Step(f"{side}_keys", keyed, {f"{side}_rows": ANYHOW}, view=True))
+    name = f"{side}_key_counts"
+    if (rows := _count_if_unique_integers(run, layout, f"{side}_keys")) is not None:
+        items = {keys[0]: "NULL::BIGINT", "repeated": "false"}
+        query = select(items | {"row_count": "count(*)"}, f"FROM {side}_keys")
+        run.issue(Step(name, query, {f"{side}_keys": ANYHOW}, "No key repeats.", view=True))
+        return KeyCounts(rows, 0, min(rows, 1))
     table, count = counted(run, f"{side}_keys", keys)
     items = {key: f"CASE WHEN copies > 1 THEN {key} END" for key in keys}
     query = select(
@@ -38,12 +44,37 @@ def count_keys(run: Run, layout: Layout, side: str) -> KeyCounts:
         "GROUP BY ALL",
     )
     about = f"The keys that repeat in the {side}, and the number of its other rows."
-    run.issue(Step(f"{side}_key_counts", query, {table: by_key(*keys)}, about))
+    run.issue(Step(name, query, {table: by_key(*keys)}, about))
     rows, repeated, largest = run.fetch_row(
         "SELECT sum(row_count), count(*) FILTER (repeated), max(row_count) FILTER (repeated) "
         f"FROM {side}_key_counts"
     )
     return KeyCounts(rows or 0, repeated, largest or min(rows or 0, 1))
+
+
+def _count_if_unique_integers(run: Run, layout: Layout, table: str) -> int | None:
+    """Ids in sequence fit 64 to a word, so their proof groups and shuffles that much less."""
+    types = {getattr(each.column, side).type for each in layout.keys for side in SIDES}
+    if len(layout.keys) != 1 or not types <= {"INTEGER", "BIGINT"}:
+        return None
+    [field] = layout.keys
+    if field.column.source.blank or field.column.target.blank:
+        return None
+    bit = f"1::UBIGINT << ({field.key} & 63)::UBIGINT"
+    items = {
+        "word": f"{field.key} >> 6",
+        "copies": "count(*)",
+        "bits": f"bit_or({bit})::BIT::BIGINT",
+    }
+    steps = [Step("key_words", select(items, f"FROM {table}", "GROUP BY ALL"), {table: ANYHOW})]
+    words = "key_words"
+    if run.distributed:
+        words = "(SELECT sum(copies) AS copies, bit_or(bits) AS bits FROM key_words GROUP BY word)"
+    query = (
+        f"SELECT sum(copies)::BIGINT AS copies, sum(bit_count(bits))::BIGINT AS ids FROM {words}"
+    )
+    tasks = fetch(run, *steps, Step("key_proof", query, {"key_words": by_key("word")}))
+    return sum(rows or 0 for rows, _ in tasks) if all(rows == ids for rows, ids in tasks) else None
 
 
 def find_key(

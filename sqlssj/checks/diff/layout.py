@@ -51,6 +51,9 @@ class Field:
     def unequal(self, source: str, target: str) -> str:
         """SQL for whether two stored values differ."""
         test = f"{self.form('source', source)} IS DISTINCT FROM {self.form('target', target)}"
+        own, other = self.column.source.reading, self.column.target.reading
+        if own and other and own.spelling == other.spelling:  # equal texts need no parsing
+            test = f"CASE WHEN {source} IS DISTINCT FROM {target} THEN {test} ELSE false END"
         if self.tolerance is None:
             return test
         close = self.tolerance.close(self.amount("source", source), self.amount("target", target))

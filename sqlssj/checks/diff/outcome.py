@@ -161,7 +161,7 @@ class Diff(Result, Verdict):
 
     @cached_property
     def _counts(self) -> tuple[int, ...]:
-        return fetch(self._run, *findings.counts(self._layout))[0]
+        return fetch(self._run, *findings.counts(self._layout, self.source_rows))[0]
 
     @cached_property
     def _examples(self) -> dict[str, list[Example]]:

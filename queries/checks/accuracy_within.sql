@@ -1,0 +1,156 @@
+-- Accuracy under equal keys and a tolerance on one column, however large a key's group is.
+--
+--     duckdb -cmd "SET VARIABLE source='old.csv'; SET VARIABLE target='new.parquet';
+--         SET VARIABLE key='id'; SET VARIABLE value='price'; SET VARIABLE tolerance=0.5" -f queries/checks/accuracy_within.sql
+--
+-- Variables: source, target, key, value (the column), tolerance; separator.
+-- Gives: total, matched, miss, matched_fraction.
+--
+-- `make jobs` assembles this file from the parts that jobs.toml lists. Edit those.
+
+SET SESSION TimeZone = 'UTC';
+ATTACH ':memory:' AS work (ROW_GROUP_SIZE 16384);
+USE work;
+
+-- The two files that `source` and `target` name. CSV is read as text with nothing guessed, since
+-- DuckDB's guesses can skip rows and change values.
+-- Makes:  source_rows, target_rows
+CREATE MACRO quoted(text) AS '''' || replace(text, '''', '''''') || '''';
+CREATE MACRO named(text) AS '"' || replace(text, '"', '""') || '"';
+CREATE MACRO is_csv(path) AS regexp_matches(path, '(?i)\.[ct]sv(\.gz|\.zst)?$');
+CREATE MACRO scan_of(path) AS CASE
+    WHEN path IS NULL THEN error('Set the variables `source` and `target` to files.')
+    WHEN is_csv(path) THEN format(
+        $$FROM read_csv({}, delim = {}, quote = '"', escape = '"', comment = '', skip = 0,
+            header = true, all_varchar = true, hive_partitioning = false)$$,
+        quoted(path),
+        quoted(coalesce(getvariable('separator'), if(path ILIKE '%.tsv%', chr(9), ','))))
+    ELSE format('FROM read_parquet({}, union_by_name = true, hive_partitioning = false)', quoted(path))
+END;
+
+-- A variable's column names, in lower case. It may be a list, or text with commas.
+CREATE MACRO names_in(given) AS list_transform(
+    coalesce(TRY_CAST(given AS VARCHAR[]), string_split(given::VARCHAR, ','), []),
+    lambda item: lower(trim(item)));
+
+CREATE VIEW source_rows AS FROM query(scan_of(getvariable('source')));
+CREATE VIEW target_rows AS FROM query(scan_of(getvariable('target')));
+
+-- Both tables, with each column that they share in one type that loses nothing. Text takes a type
+-- only if every value fits it, so 007 stays text.
+-- Reads:  source_rows, target_rows
+-- Makes:  columns(side, place, name, shared, form), source_typed, target_typed
+CREATE MACRO type_of_text(text) AS CASE
+    WHEN count(text) = 0 THEN NULL
+    WHEN bool_and(regexp_full_match(text, '-?(0|[1-9]\d{0,19})(\.\d{1,18})?'))
+        THEN format('DECIMAL(38,{})', max(strlen(split_part(text, '.', 2))))
+    WHEN bool_and(regexp_full_match(text, '-?((0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?|[Nn]a[Nn]|inf)'))
+        THEN 'text of floats'
+    WHEN bool_and(lower(text) IN ('true', 'false')) THEN 'BOOLEAN'
+    WHEN bool_and(regexp_full_match(text, '\d{4}-\d\d-\d\d') AND TRY_CAST(text AS DATE) NOTNULL)
+        FILTER (text NOTNULL) THEN 'DATE'
+    WHEN bool_and(regexp_matches(text, '^\d{4}-\d\d-\d\d') AND TRY_CAST(text AS TIMESTAMPTZ) NOTNULL)
+        FILTER (text NOTNULL) THEN 'TIMESTAMP WITH TIME ZONE'
+    ELSE 'VARCHAR'
+END;
+CREATE MACRO is_exact(type) AS regexp_full_match(type, '\w*INT(EGER)?|DECIMAL[(\d,]+\)');
+CREATE MACRO scale_of(type) AS coalesce(TRY_CAST(regexp_extract(type, ',(\d+)', 1) AS INTEGER), 0);
+CREATE MACRO is_float(type) AS type IN ('FLOAT', 'DOUBLE');
+CREATE MACRO is_time(type) AS regexp_full_match(type, 'DATE|TIMESTAMP[\w ]*');
+CREATE MACRO as_float(number, float) AS if(
+    float::HUGEINT IS NOT DISTINCT FROM number, float,
+    error(number || ' does not fit the float column that it is compared with. Use sqlssj.'));
+
+CREATE TABLE stored AS
+SELECT side, row_number() OVER () AS place, column_name AS name, column_type AS stored
+FROM (
+    SELECT 'source' AS side, * FROM (DESCRIBE source_rows)
+    UNION ALL SELECT 'target', * FROM (DESCRIBE target_rows)
+)
+WHERE NOT list_contains(names_in(getvariable('ignore')), lower(column_name));
+
+SET VARIABLE typing = (
+    SELECT string_agg(scan, ' UNION ALL ') FROM (
+        SELECT format(
+            'SELECT unnest({}) AS place, unnest([{}]) AS type {}',
+            list(place ORDER BY place),
+            string_agg(
+                if(stored = 'VARCHAR', format('type_of_text({})', named(name)), quoted(stored)),
+                ', ' ORDER BY place),
+            if(bool_or(stored = 'VARCHAR'), format('FROM {}_rows', side), '')) AS scan
+        FROM stored GROUP BY side
+    )
+);
+
+CREATE TABLE columns AS
+WITH typed AS MATERIALIZED (FROM stored JOIN query(getvariable('typing')) USING (place)),
+paired AS (
+    SELECT own.*, other.name NOTNULL AS shared,
+        coalesce(own.type, other.type, 'DECIMAL(38,0)') AS a,
+        coalesce(other.type, own.type, 'DECIMAL(38,0)') AS b
+    FROM typed AS own
+    LEFT JOIN typed AS other ON own.side <> other.side AND lower(own.name) = lower(other.name)
+),
+agreed AS (
+    SELECT *, CASE
+        WHEN is_exact(a) AND is_exact(b) AND a <> b
+            THEN format('DECIMAL(38,{})', greatest(scale_of(a), scale_of(b)))
+        WHEN is_float(a) AND is_float(b) AND a <> b THEN 'DOUBLE'
+        WHEN is_float(a) AND (is_exact(b) OR b = 'text of floats') THEN a
+        WHEN is_float(b) AND (is_exact(a) OR a = 'text of floats') THEN b
+        WHEN is_time(a) AND is_time(b) AND a <> b
+            THEN if(contains(a || b, '_NS'), 'TIMESTAMP_NS', 'TIMESTAMPTZ')
+        WHEN a = b AND a <> 'text of floats' THEN a
+        ELSE 'VARCHAR'
+    END AS common
+    FROM paired
+)
+SELECT side, place, name, shared, CASE
+    WHEN common = 'VARCHAR' AND (is_csv(getvariable('source')) OR is_csv(getvariable('target')))
+        THEN format('nullif({}::VARCHAR, '''')', named(name))
+    WHEN is_float(common) AND is_exact(stored) AND scale_of(stored) = 0
+        THEN format('as_float({0}, {0}::{1})', named(name), common)
+    ELSE format('{}::{}', named(name), common)
+END AS form
+FROM agreed;
+
+CREATE MACRO typed_scan(which) AS (
+    SELECT format('SELECT {} FROM {}_rows',
+        string_agg(form || ' AS ' || named(lower(name)), ', ' ORDER BY place), which)
+    FROM columns WHERE side = which
+);
+SET VARIABLE source_scan = typed_scan('source');
+SET VARIABLE target_scan = typed_scan('target');
+CREATE VIEW source_typed AS FROM query(getvariable('source_scan'));
+CREATE VIEW target_typed AS FROM query(getvariable('target_scan'));
+
+-- The source rows with no target row of their `key` whose `value` is within `tolerance`. If any
+-- value is, the nearest one below or above is, so no group is searched pair by pair.
+-- Reads:  source_typed, target_typed
+-- Makes:  misses
+SET VARIABLE key_names = names_in(coalesce(getvariable('key'), error('Set the variable `key`.')));
+SET VARIABLE value_names = names_in(coalesce(getvariable('value'), error('Set the variable `value`.')));
+
+CREATE MACRO measured(rows) AS TABLE
+SELECT row(*COLUMNS(getvariable('key_names'))) AS key, COLUMNS(getvariable('value_names')) AS value
+FROM query_table(rows);
+
+CREATE MACRO is_close(first, second) AS coalesce(
+    abs(first - second) <= coalesce(getvariable('tolerance'), error('Set the variable `tolerance`.')),
+    false);
+
+CREATE TABLE candidates AS FROM measured('target_typed');
+
+CREATE VIEW misses AS
+WITH none_below AS (
+    SELECT source.* FROM measured('source_typed') AS source
+    ASOF LEFT JOIN candidates AS below ON source.key = below.key AND source.value >= below.value
+    WHERE NOT is_close(source.value, below.value)
+)
+SELECT source.* FROM none_below AS source
+ASOF LEFT JOIN candidates AS above ON source.key = above.key AND source.value <= above.value
+WHERE NOT is_close(source.value, above.value);
+
+-- Reads:  source_rows, misses
+SELECT total, total - miss AS matched, miss, if(total = 0, 1, matched / total) AS matched_fraction
+FROM (SELECT count(*) AS total FROM source_rows), (SELECT count(*) AS miss FROM misses);

@@ -1,0 +1,2 @@
+-- Reads:  differences
+FROM differences ORDER BY coalesce(source, target);

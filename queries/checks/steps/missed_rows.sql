@@ -1,0 +1,2 @@
+-- Reads:  misses
+FROM misses;
