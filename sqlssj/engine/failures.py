@@ -1,8 +1,12 @@
 """Turns DuckDB's exceptions into ours."""
 
 import re
-from collections.abc import Iterator
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
+from typing import Any
 
 import duckdb
 
@@ -22,12 +26,43 @@ def translated() -> Iterator[None]:
         raise _ours(error) from error
     except RuntimeError as error:
         if str(error) == "Query interrupted":
-            raise error.__cause__ or KeyboardInterrupt from None
+            raise KeyboardInterrupt from None
         raise
     except OSError as error:
         if not _NO_ROOM.search(str(error)):
             raise
         raise ResourceError(f"{error.strerror or error}. {_MAKE_ROOM}") from error
+
+
+@contextmanager
+def stoppable(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Within this, a signal whose handler raises also calls `interrupt`.
+
+    DuckDB notices the signal, but then waits for its running tasks, which may take hours.
+    """
+    raised: list[BaseException] = []
+    handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            handlers[number](number, frame)
+        except BaseException as stop:
+            raised.append(stop)
+            interrupt()
+            raise
+
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(handler := signal.getsignal(number)):
+                handlers[number] = handler
+                signal.signal(number, handle)
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if raised:  # DuckDB replaces it with an error of its own
+            raise raised[0] from None
 
 
 def _ours(error: duckdb.Error) -> SqlssjError:
