@@ -29,9 +29,11 @@ SMALL = harness.ROOT / "examples" / "graph" / "friends.csv"
 Rows = Iterator[list[object]]
 
 
-def store(name: str, scale: int = SCALE) -> Path:
-    edges = edge_file(name, scale, "parquet")
-    return harness.cached(f"walks/{name}{scale}.graph", lambda to: sqlssj.build_graph(edges, to))
+def store(name: str, scale: int = SCALE, undirected: bool = False) -> Path:
+    def build(folder: Path) -> None:
+        sqlssj.build_graph(edge_file(name, scale, "parquet"), folder, undirected=undirected)
+
+    return harness.cached(f"walks/{name}{scale}{'u' * undirected}.graph", build)
 
 
 def peer(name: str, *arguments: object) -> tuple[dict[str, float], harness.Process]:
@@ -175,7 +177,8 @@ def blocks() -> None:
 
 def memory() -> None:
     edges = edge_file("rmat", LARGE_SCALE, "parquet")
-    graph = open_graph(store("rmat", LARGE_SCALE))
+    whole = store("rmat", LARGE_SCALE, undirected=True)
+    graph = open_graph(whole)
     budget = graph.bytes // 4 // 10**6
     walks = int(1.01e9 * 0.15 / 0.85)
 
@@ -192,9 +195,10 @@ def memory() -> None:
             return ["walk", edges, "--steps", 10, "-o", out / "walks.parquet", *options]
 
         built = out / "graph"
-        yield row("build", lambda edges, _: ["build", edges, "-o", built, "--replace"], edges)
+        build = ["-o", built, "--undirected", "--replace"]
+        yield row("build", lambda edges, _: ["build", edges, *build], edges)
         yield row("walk, 10 steps a vertex", lambda edges, _: walk(edges), built)
-        sqlssj.walk(store("rmat", LARGE_SCALE), steps=10).write(out / "whole.parquet")
+        sqlssj.walk(whole, steps=10).write(out / "whole.parquet")
         assert_same_files(out / "walks.parquet", out / "whole.parquet")
         yield row("node2vec, likewise", lambda edges, _: walk(edges, "--p", 0.5, "--q", 2), built)
         yield row(

@@ -37,7 +37,7 @@ Straggler = Annotated[
 
 
 @app.command()
-@with_common(without=["output"])
+@with_common(without=["output", "engine"])
 def build(
     edges: Annotated[str, Argument(metavar="EDGES", help="A table with an edge a row.")],
     store: Annotated[Path, Option("--store", "-o", metavar="DIR", help="The folder to write.")],
@@ -94,7 +94,7 @@ def walk(
 
 
 @app.command()
-@with_common()
+@with_common(without=["engine"])
 def ppr(
     edges: Edges,
     common: Common,
@@ -121,7 +121,7 @@ def ppr(
 
 
 @app.command()
-@with_common()
+@with_common(without=["engine"])
 def simrank(
     edges: Edges,
     source: Annotated[str, Option(metavar="V", help="The vertex to compare with the targets.")],
@@ -148,7 +148,7 @@ def simrank(
 
 
 @app.command()
-@with_common()
+@with_common(without=["engine"])
 def graphlets(
     edges: Edges,
     common: Common,
@@ -165,7 +165,7 @@ def graphlets(
 
 
 @app.command()
-@with_common()
+@with_common(without=["engine"])
 def dominate(
     edges: Edges,
     common: Common,

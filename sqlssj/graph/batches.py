@@ -1,18 +1,16 @@
 """Walks as Arrow batches of the user's ids."""
 
 from collections.abc import Callable, Iterator
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pyarrow
 
-from sqlssj.errors import UsageError
-from sqlssj.graph.adjacency import VERTICES, Graph, open_graph
+from sqlssj.graph.adjacency import VERTICES, Graph
 from sqlssj.graph.names import Names
 from sqlssj.graph.paths import Paths, walk_paths
-from sqlssj.graph.settings import MOST_WALKS, Resources, WalkSettings
+from sqlssj.graph.settings import Resources, WalkSettings
 from sqlssj.graph.spool import as_arrow
 
 T = TypeVar("T")
@@ -21,24 +19,13 @@ _ID_SHARE = 0.25
 
 
 def walk_batches(
-    store: str | PathLike[str],
-    settings: WalkSettings,
-    walk_ids: range,
-    resources: Resources | None = None,
+    graph: Graph, settings: WalkSettings, resources: Resources, walks: range
 ) -> Iterator[pyarrow.RecordBatch]:
-    """These walks on a stored graph, in order, as `walk_id, path`.
+    """These walks, in order, as `walk_id, path`.
 
     Any split of the ids gives the same walks, so tasks can share them out.
     """
-    graph, starts = open_graph(store), settings.starts
-    if walk_ids.step != 1 or not 0 <= walk_ids.start <= walk_ids.stop <= MOST_WALKS:
-        raise UsageError(f"Walk ids must be consecutive, from 0 to {MOST_WALKS:,}: {walk_ids}.")
-    if starts is not None and not (
-        len(starts) and 0 <= starts.min() <= starts.max() < graph.vertices
-    ):
-        raise UsageError(f"Starts must be vertex numbers from 0 to {graph.vertices - 1:,}.")
-    ids = graph.data / VERTICES
-    return named_walks(graph, ids, settings, walk_ids, resources or Resources(), lambda rows: rows)
+    return named_walks(graph, graph.data / VERTICES, settings, walks, resources, lambda rows: rows)
 
 
 def named_walks(

@@ -10,7 +10,7 @@ from sqlssj.engine.steps import Step
 from sqlssj.errors import UsageError
 from sqlssj.graph.adjacency import FORMAT, VERTICES, Graph, open_graph
 from sqlssj.graph.edges import read_edges
-from sqlssj.graph.job import GraphOptions, Job
+from sqlssj.graph.job import HASH_SHARE, GraphOptions, Job
 from sqlssj.graph.sorting import SORT_BYTES_PER_ROW, store_moves
 from sqlssj.tables.inputs import Source, as_input
 from sqlssj.tables.writing import write_table
@@ -104,7 +104,8 @@ def scratch_folder(job: Job) -> Path:
 
 
 def _build(job: Job, edges: Source, data: Path, direction: Direction, weight: str | None) -> Graph:
-    slots = job.sql_memory // (_JOIN_BYTES * job.sql_threads)
+    room = int(job.sql_memory * HASH_SHARE)
+    slots = room // (_JOIN_BYTES * job.sql_threads)
     job.set(array_bits=min(slots.bit_length() - 1, _MOST_ARRAY_BITS))
     read_edges(job, edges, *job.end_columns, weight)
     vertices, id_bytes = job.fetch_row(
@@ -114,7 +115,7 @@ def _build(job: Job, edges: Source, data: Path, direction: Direction, weight: st
     [rows] = job.fetch_row("SELECT count(*) FROM edge_list")
     rows *= 1 + (direction == "both")
     # DuckDB can spill one operator in little memory, but not several of one query.
-    apart = rows * SORT_BYTES_PER_ROW + 2 * vertices * (id_bytes + _JOIN_BYTES) > job.sql_memory
+    apart = rows * SORT_BYTES_PER_ROW + 2 * vertices * (id_bytes + _JOIN_BYTES) > room
     job.include_steps("numbered_edges", stored=apart)
     _issue_moves(job, direction, weight, apart)
     arcs = store_moves(job, data, vertices, rows)

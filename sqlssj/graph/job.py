@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from types import TracebackType
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from sqlssj.engine import step_files
 from sqlssj.engine.options import RunOptions, memory_bytes
@@ -13,15 +13,16 @@ from sqlssj.engine.progress import showing
 from sqlssj.engine.run import Run
 from sqlssj.engine.stats import StepStats
 from sqlssj.engine.steps import Drop, Step
-from sqlssj.errors import InputError, ResourceError
+from sqlssj.errors import InputError, ResourceError, UsageError
 from sqlssj.graph.settings import Resources
 from sqlssj.graph.spool import Batch, Spool
 
 # DuckDB holds more than it counts, and cannot sort or join at all in much less than the floor.
 SQL_SHARE = 0.6
-SQL_OVERHEAD = 36 * 10**6
+SQL_OVERHEAD = 50 * 10**6
 SQL_FLOOR = 40 * 10**6
 SQL_BYTES_PER_THREAD = 64 * 10**6
+HASH_SHARE = 0.25  # a hash table doubles before it sees that it should have spilled
 
 
 class GraphOptions(RunOptions, total=False):
@@ -33,9 +34,14 @@ class GraphOptions(RunOptions, total=False):
 
 
 class Job(Run):
-    """SQL and walks take turns, so each may use most of the budget."""
+    """SQL and walks take turns, so each may use most of the budget.
 
-    def __init__(self, **options: Unpack[GraphOptions]) -> None:
+    Within `with`, its steps run on this machine. Only a job that `spreads` may be given to Spark.
+    """
+
+    def __init__(self, spreads: bool = False, /, **options: Unpack[GraphOptions]) -> None:
+        if not spreads and (options.get("engine") == "spark" or options.get("spark") is not None):
+            raise UsageError("Of the graph commands only `walk` runs on Spark. Run this locally.")
         given: dict[str, Any] = dict(options)
         self.end_columns = given.pop("source_column", None), given.pop("target_column", None)
         tuning = {n: given.pop(n) for n in ("blocks", "schedule", "straggler") if n in given}
@@ -49,14 +55,20 @@ class Job(Run):
             budget = self.sql_memory // 2
         else:
             budget = memory_bytes(memory)
-            share = min(budget * SQL_SHARE, budget - SQL_OVERHEAD)
-            self.sql_memory = max(int(share), SQL_FLOOR)
+            self.sql_memory = max(int(min(budget * SQL_SHARE, budget - SQL_OVERHEAD)), SQL_FLOOR)
             self.sql_threads = min(threads, max(1, self.sql_memory // SQL_BYTES_PER_THREAD))
             self.con.execute(
                 f"SET memory_limit = '{self.sql_memory}B'; SET threads = {self.sql_threads}; "
                 "SET enable_external_file_cache = false; SET streaming_buffer_size = '1MB'"
             )
+            self.limit_operators(HASH_SHARE)
         self.resources = replace(resources, memory=budget, threads=threads)
+        self._scope = ExitStack()
+
+    def __enter__(self) -> Self:
+        if self.on_spark or self._options.get("workers"):
+            self._scope.enter_context(self.locally())
+        return self
 
     def __exit__(
         self,
@@ -65,12 +77,26 @@ class Job(Run):
         traceback: TracebackType | None,
     ) -> None:
         with _file_faults():
+            self._scope.__exit__(kind, error, traceback)
             super().__exit__(kind, error, traceback)
+
+    @property
+    def task_resources(self) -> Resources:
+        """What one task on Spark may use."""
+        from sqlssj.engine.spark.storing import TASK_MEMORY
+
+        memory = memory_bytes(self._options.get("memory") or TASK_MEMORY)
+        return replace(self.resources, memory=memory, threads=self._options.get("threads") or 1)
 
     @property
     def chunk_rows(self) -> int:
         """How many rows of a few numbers to hold at a time, as they pass to or from SQL."""
         return min(max(self.resources.memory // 1000, 2**10), 2**18)
+
+    def limit_operators(self, share: float) -> None:
+        """Under a budget, has each operator spill at this share of SQL's memory."""
+        if self._options.get("memory") is not None:
+            self.con.execute(f"SET operator_memory_limit = '{int(self.sql_memory * share)}B'")
 
     def include_steps(self, name: str, stored: bool = False) -> None:
         """Issues a step file. If `stored`, its views are made as tables."""

@@ -16,8 +16,8 @@ from sqlssj.graph.settings import MOST_WALKS, Array, WalkSettings, check_count, 
 from sqlssj.graph.starts import chosen_vertices
 from sqlssj.tables.inputs import Source
 
-# Walks end once a later meeting would add less than this.
-NEGLIGIBLE = 1e-5
+# Walks end once all later meetings could add only this share of the least standard error.
+NEGLIGIBLE = 0.1
 _USUAL_WALKS = 10**7
 
 
@@ -44,7 +44,7 @@ def simrank(
         check_count("--walks", walks, 1, MOST_WALKS)
     if top_k is not None:
         check_count("--top-k", top_k, 1, 2**31 - 1)
-    settings = WalkSettings(math.floor(math.log(NEGLIGIBLE) / math.log(decay)), seed)
+    settings = WalkSettings(0, seed)
     with Job(**options) as job:
         graph = unweighted_graph(job, edges, "both" if undirected else "in")
         origin = chosen_vertices(job, "source", source, None)
@@ -58,7 +58,8 @@ def simrank(
             starts = np.append(origin, np.unique(chosen))
         samples = int(walks or min(max(_USUAL_WALKS // len(starts), 100), 100_000))
         check_count("The number of walks", samples * len(starts), 1, MOST_WALKS)
-        settings, ids = replace(settings, starts=starts), range(samples * len(starts))
+        steps = math.ceil(math.log(NEGLIGIBLE / samples, decay))
+        settings, ids = replace(settings, steps=steps, starts=starts), range(samples * len(starts))
         lead = np.empty(settings.mean_visits, np.int32)
         with job.walking("walks"), job.spooling("meetings") as add:
             listed = starts[1 : None if chosen is not None else 1]  # these get a row in any case

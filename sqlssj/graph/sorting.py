@@ -9,7 +9,7 @@ import numpy as np
 
 from sqlssj.errors import ResourceError
 from sqlssj.graph.adjacency import append_adjacency
-from sqlssj.graph.job import Job
+from sqlssj.graph.job import HASH_SHARE, Job
 from sqlssj.graph.settings import Array
 
 SORT_BYTES_PER_ROW = 48
@@ -25,9 +25,13 @@ def store_moves(job: Job, data: Path, vertices: int, most_rows: int) -> int:
     def store(sources: range, select: str) -> int:
         return append_adjacency(data, sources, arcs, _batches(job, select))
 
-    for first, end in pairwise(_passes(job, vertices, most_rows)):
+    bounds = _passes(job, vertices, most_rows)
+    job.flush()
+    job.limit_operators(1)
+    for first, end in pairwise(bounds):
         job.set(first_source=first, end_source=end)
         arcs += job.evaluate((step,), partial(store, range(first, end)), int)
+    job.limit_operators(HASH_SHARE)
     job.free("moves")
     return arcs
 

@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow
 
 from sqlssj.engine.result import Result
-from sqlssj.engine.steps import Step
+from sqlssj.engine.steps import ANYHOW, Step
 from sqlssj.errors import UsageError
 from sqlssj.graph.adjacency import VERTICES, Graph
 from sqlssj.graph.building import adjacency_script, graph_to_walk
 from sqlssj.graph.job import GraphOptions, Job
 from sqlssj.graph.settings import MOST_STEPS, MOST_WALKS, WalkSettings, check_count
 from sqlssj.graph.spool import Spool
+from sqlssj.graph.spreading import check_reachable, gathered, spread_walks, walks_in_order
 from sqlssj.graph.starts import chosen_vertices
 from sqlssj.tables.atomic import check_destination, replacing
 from sqlssj.tables.formats import DUCKDB_COMPRESSIONS, compression, extension
@@ -54,7 +55,10 @@ def walk(
     settings = WalkSettings(steps, seed, p, q, stop, restart)
     check_count("--steps", steps, 0, MOST_STEPS)
     check_count("--walks-per-vertex", walks_per_vertex, 1, MOST_WALKS)
-    with Job(**options) as job:
+    job = Job(True, **options)
+    edges, starts = gathered(job, edges, "edges"), gathered(job, starts, "starts")
+    with job:
+        check_reachable(job, edges)
         graph = graph_to_walk(job, edges, undirected, weight)
         numbers = chosen_vertices(job, "start", start, starts)
         count = int(walks_per_vertex) * (graph.vertices if numbers is None else len(numbers))
@@ -63,7 +67,10 @@ def walk(
     def script() -> str:
         return adjacency_script(edges, undirected=undirected, weight=weight, **options)
 
-    return Walks(job, graph, replace(settings, starts=numbers), count, script)
+    settings = replace(settings, starts=numbers)
+    if job.on_spark:
+        spread_walks(job, graph, settings, count)
+    return Walks(job, graph, settings, count, script)
 
 
 def walks_format(path: str | PathLike[str]) -> str:
@@ -84,13 +91,13 @@ class Walks(Result):
     def __init__(
         self, job: Job, graph: Graph, settings: WalkSettings, count: int, script: Callable[[], str]
     ) -> None:
-        super().__init__(job, Step("walks", "FROM walks"))
+        super().__init__(job, Step("rows", "FROM walks", {"walks": ANYHOW}))
         self._job, self._graph, self._settings = job, graph, settings
         self._ids, self._script = range(count), script
 
     def batches(self) -> Iterator[pyarrow.RecordBatch]:
         """The rows a batch at a time, within the memory budget."""
-        return self._take(self._ids, self._graph.data / VERTICES, lambda rows: rows)
+        return self._take(self._ids, None, lambda rows: rows)
 
     def arrow(self) -> pyarrow.Table:
         return pyarrow.Table.from_batches(self.batches())
@@ -119,17 +126,23 @@ class Walks(Result):
         return self._script()
 
     def _take(
-        self, walks: range, ids: Path, finish: Callable[[pyarrow.RecordBatch], T]
+        self, walks: range, words: Path | None, finish: Callable[[pyarrow.RecordBatch], T]
     ) -> Iterator[T]:
+        """`finish` of each batch of the first walks. Given the file `words`, ids come as text."""
+        job = self._job
+        if job.on_spark:
+            yield from map(finish, walks_in_order(job, self._settings, walks, words is not None))
+            return
+
         from sqlssj.graph.batches import named_walks  # it imports Numba
 
-        with self._job.walking("walks"):
-            resources = self._job.resources
-            yield from named_walks(self._graph, ids, self._settings, walks, resources, finish)
+        ids = words or self._graph.data / VERTICES
+        with job.walking("walks"):
+            yield from named_walks(self._graph, ids, self._settings, walks, job.resources, finish)
 
     def _write_parquet(self, walks: range, file: Path) -> None:
         with Spool(file) as spool:
-            for rows in self._take(walks, self._graph.data / VERTICES, lambda rows: rows):
+            for rows in self._take(walks, None, lambda rows: rows):
                 spool.add(rows)
 
     def _spooled(self, walks: range, use: Callable[[Result], T]) -> T:
@@ -137,14 +150,17 @@ class Walks(Result):
         file = self._job.database.scratch_file("walks.parquet")
         try:
             self._write_parquet(walks, file)
-            return use(Result(self._job, Step("rows", self._job.read(file, "walks").select)))
+            with self._job.locally():
+                return use(Result(self._job, Step("rows", self._job.read(file, "walks").select)))
         finally:
             file.unlink(missing_ok=True)
 
     def _write_text(self, file: Path) -> None:
         job = self._job
         words = "SELECT id::VARCHAR AS id FROM vertices ORDER BY vertex"
-        if odd := job.fetch(f"FROM ({words}) WHERE regexp_matches(id, '{_NOT_A_WORD}') LIMIT 1"):
+        with job.locally():
+            odd = job.fetch(f"FROM ({words}) WHERE regexp_matches(id, '{_NOT_A_WORD}') LIMIT 1")
+        if odd:
             raise UsageError(
                 f"The id {odd[0][0]!r} would not read back as one word of a line. "
                 "Write .parquet or .jsonl instead."

@@ -31,6 +31,9 @@ def file(tmp_path):
         "# A graph\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n2\t10\n10\t3\n",
         "# A graph of three vertices\n2\t10\n10\t3\n",
         "\ufeffFrom;To\r\n2;10\r\n\r\n10;3\r\n",
+        "% sym unweighted\n% 2 3 3\n2 10 \n10 3 \n",
+        "%%MatrixMarket matrix coordinate real general\n10 10 2\n2 10 0.5\n10 3 1\n",
+        "    2   10\n# the rest\n   10\t3\n",
         "a, b\n2, 10\n10, 3\n",
         "id,Target,Source\n1,10,2\n2,3,10\n",
         "targetId,sourceId\n10,2\n3,10\n",
@@ -126,7 +129,7 @@ def test_an_unknown_start_is_named(start):
 
 def test_starts_from_a_file_with_or_without_a_header(file):
     edges = table([("a", "b"), ("c", "b")])
-    for text in ("vertex\nc\na\n", "c\na\n", "c\r\n\r\na\r\n"):
+    for text in ("vertex\nc\na\n", "c\na\n", "c \r\n\r\na\r\n"):
         assert paths(edges, starts=file(text)) == [["a", "b"], ["c", "b"]]
     assert paths(edges, starts=file("c\n")) == [["c", "b"]]
     assert paths(table([(1, 2)]), starts=file("2\n1\n")) == [[1, 2], [2]]
