@@ -23,9 +23,12 @@ _NANOSECOND_YEARS = range(1678, 2262)
 
 def scan_orc(workspace: Workspace, paths: Sequence[Path], options: Input) -> Scan:
     schemas = [_schema(path) for path in paths]
-    if any(map(_has_distant_timestamp, paths, schemas)):
-        tables = (table for each in zip(paths, schemas, strict=True) for table in _by_row(*each))
-        return scan_spooled(workspace, tables)
+    try:
+        if any(map(_has_distant_timestamp, paths, schemas)):
+            pairs = zip(paths, schemas, strict=True)
+            return scan_spooled(workspace, (table for each in pairs for table in _by_row(*each)))
+    except (OverflowError, ValueError) as error:
+        raise InputError(f"{paths[0]} has a timestamp past the year 9999: {error}") from error
     try:
         # Left to itself, a dataset keeps only the columns of its first file.
         schema = pyarrow.unify_schemas(schemas, promote_options="permissive")

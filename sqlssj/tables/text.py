@@ -6,6 +6,7 @@ import errno
 import gzip
 import io
 import lzma
+import re
 import shutil
 import zipfile
 import zlib
@@ -103,8 +104,11 @@ def _encoding(start: bytes, rest: IO[bytes]) -> str | None:
         telling += rest.read(4)  # the end of a character that the chunk cut
     import chardet
 
+    # A lone accented letter also fits the Cyrillic page, whose words are runs of such bytes.
+    has_run = re.search(rb"[\xc0-\xff]{3}", telling)
+    encodings = [name for name in _ENCODINGS if name != "cp1251" or has_run]
     found = chardet.detect(
-        telling, include_encodings=_ENCODINGS, no_match_encoding="utf-8", max_bytes=len(telling)
+        telling, include_encodings=encodings, no_match_encoding="utf-8", max_bytes=len(telling)
     )
     return found["encoding"]
 

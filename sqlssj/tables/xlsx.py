@@ -48,6 +48,8 @@ def write_xlsx(batches: Any, path: Path) -> int:
                                 sheet.write_datetime(number, place, value, style)
                             case _:
                                 sheet.write_string(number, place, _text(value))
+    except OverflowError as error:
+        raise UsageError("A sheet holds no date past 9999. Cast the column to text.") from error
     except FileCreateError as error:
         raise ResourceError(f"Cannot write {path.name}: {error}.") from error
     return number

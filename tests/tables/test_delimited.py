@@ -130,6 +130,15 @@ def test_a_broken_row_is_named_and_never_skipped(save, read, before, last, messa
         read(path)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("€5", "cp1252"), ("Zoë’s", "cp1252"), ("é", "utf-8"), ("Иван Петров из Москвы", "cp1251"),
+     ("東京都の山田さんです", "cp932")],
+)  # fmt: skip
+def test_one_value_shows_the_encoding(save, read, text, encoding):
+    assert read(save(f"id,name\n1,plain\n2,{text}\n".encode(encoding)))[-1] == (2, text)
+
+
 def test_a_title_and_a_footer_do_not_make_one_column(save, read):
     with pytest.raises(InputError, match="line 6"):
         read(save(f"Customers\n{CLEAN}End\n"))

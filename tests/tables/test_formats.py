@@ -253,7 +253,8 @@ def test_csv_keeps_formulas_as_they_are_and_says_so(tmp_path, caplog, text):
 @pytest.mark.parametrize(
     ("name", "value"),
     [("out.txt", "1"), ("out.xls", "1"), ("out.orc.gz", "1"), ("none/out.csv", "1"),
-     ("out.avro", "MAP {1: 2}"), ("out.xlsx", "repeat('a', 40000)")],
+     ("out.xlsx", "'infinity'::DATE"), ("out.avro", "MAP {1: 2}"),
+     ("out.xlsx", "repeat('a', 40000)")],
 )  # fmt: skip
 def test_what_cannot_be_written_leaves_nothing(tmp_path, name, value):
     with pytest.raises(UsageError):
