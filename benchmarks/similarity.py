@@ -46,8 +46,12 @@ def kinds() -> None:
     halves = part(pypi, 2), part(pypi, 2, 1)
     jobs = {
         "pypi 0.7, count": partial(count, pypi, threshold=0.7),
-        "the same, written to Parquet": lambda: sqlssj.join(pypi, threshold=0.7).write(WORK / "pairs.parquet"),
-        "the same, from raw text with ids": partial(count, as_names(pypi), on="text", id="id", threshold=0.7),
+        "the same, written to Parquet": lambda: sqlssj.join(pypi, threshold=0.7).write(
+            WORK / "pairs.parquet"
+        ),
+        "the same, from raw text with ids": partial(
+            count, as_names(pypi), on="text", id="id", threshold=0.7
+        ),
         "one half against the other": partial(count, *halves, threshold=0.7),
         "cosine 0.82": partial(count, pypi, threshold=0.82, measure="cosine"),
         "dice 0.82": partial(count, pypi, threshold=0.82, measure="dice"),
@@ -55,8 +59,10 @@ def kinds() -> None:
         "containment 0.9": partial(count, pypi, threshold=0.9, measure="containment"),
         "jaccard 0.7 with IDF weights": partial(count, pypi, threshold=0.7, weights="idf"),
         "dedupe at 0.7": lambda: sqlssj.dedupe(pypi, threshold=0.7).count(),
-        "top-3 for a tenth of names3g in all of it": partial(count, part(names, 10), names, top_k=3),
-    }  # fmt: skip
+        "top-3 for a tenth of names3g in all of it": partial(
+            count, part(names, 10), names, top_k=3
+        ),
+    }
     rows = ([name, *reversed(best_of(1, job))] for name, job in jobs.items())
     table("Other kinds of join", ["job", "rows", "seconds"], rows)
 

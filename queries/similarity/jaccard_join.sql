@@ -132,7 +132,7 @@ CREATE OR REPLACE VIEW ids AS
 FROM query('SELECT record, ' || if(getvariable('id_column') IS NULL, 'record', 'id') || ' AS id FROM input_rows');
 
 SET VARIABLE ids_are_unique = (
-    SELECT count(DISTINCT id) = count(*) OR error('The id column has a repeated or empty value') FROM ids
+    SELECT if(count(DISTINCT id) = count(*), true, error('An id is repeated or empty')) FROM ids
 );
 
 -- A list is taken as it is. Text is cut into words, or into q-grams if `qgram` is set.
@@ -186,14 +186,17 @@ HAVING sum(uses) >= getvariable('least_uses');
 --         vocabulary(token, token_rank), whole
 -- Makes:  ranked_records(side, record, size, tokens)
 CREATE OR REPLACE VIEW ranked_records AS
-WITH ranked AS (
+WITH lookup AS (  -- DuckDB takes this for one row, and so hashes it rather than all the tokens
+    SELECT unnest(list(token)) AS token, unnest(list(token_rank)) AS token_rank FROM vocabulary
+),
+ranked AS (
     SELECT
         record,
         any_value(side) AS side,
         any_value(written) AS written,
         list_sort(list(token_rank)) AS ranks
     FROM (SELECT side, record, len(tokens) AS written, unnest(tokens) AS token FROM records)
-    JOIN vocabulary USING (token)
+    JOIN lookup USING (token)
     GROUP BY record
 ),
 without_repeats AS (

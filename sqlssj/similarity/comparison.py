@@ -29,7 +29,8 @@ _COLUMNS = """\
 algorithm, threshold, workers, status, round(seconds::DOUBLE, 4) AS seconds,
 pairs::BIGINT AS pairs, candidates::BIGINT AS candidates,
 round(replication::DOUBLE, 2) AS replication, shuffled_bytes::BIGINT AS shuffled_bytes,
-round(straggler::DOUBLE, 2) AS straggler, round(straggler_balanced::DOUBLE, 2) AS straggler_balanced"""
+round(straggler::DOUBLE, 2) AS straggler,
+round(straggler_balanced::DOUBLE, 2) AS straggler_balanced"""
 
 
 def compare_algorithms(
@@ -56,12 +57,9 @@ def compare_algorithms(
     each; an empty list skips the model. `report` names an HTML page to write too.
     """
     chosen = find_measure(measure)
-    given = threshold if isinstance(threshold, list | tuple) else [threshold]
+    given = [threshold] if isinstance(threshold, Threshold) else threshold
     defaults = [8, 4, 2] if chosen.counts else [0.9, 0.7, 0.5]
-    thresholds = sorted(
-        {chosen.threshold(each) for each in [t for t in given if t is not None] or defaults},
-        reverse=True,
-    )
+    thresholds = sorted({chosen.threshold(each) for each in given or defaults}, reverse=True)
     algorithms = [find_algorithm(name, chosen) for name in dict.fromkeys(listed(algorithm))]
     workers, limit = options.pop("workers", None), options.pop("time_limit", None)
     counts = [16] if workers is None else [workers] if isinstance(workers, int) else workers

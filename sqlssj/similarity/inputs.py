@@ -1,4 +1,4 @@
-"""Opens a job's one or two inputs, each a table or a prepared folder, so that they can be compared."""
+"""Opens a job's one or two inputs, each a table or a prepared folder, ready to be compared."""
 
 from dataclasses import asdict, dataclass, replace
 

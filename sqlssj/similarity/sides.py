@@ -86,7 +86,7 @@ def load_side(run: Run, name: str, table: Table, wanted: Wanted) -> Side:
         return how.cast(identifier(column)) if how and fits else identifier(column)
 
     chosen = table.project(
-        {"id": typed(column, as_written=True) for column in ids}
+        ({"id": typed(ids[0], as_written=True)} if ids else {})
         | {own: identifier(column) for column, own in on.items()}
         | {own: typed(column, or_fail=True) for column, own in block.items()}
         | {own: typed(column, wanted.whole_rows) for column, own in kept.items()}

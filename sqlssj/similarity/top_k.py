@@ -1,4 +1,4 @@
-"""Each left record's best matches: rounds at falling thresholds, on the sets that still lack some."""
+"""Each left record's best matches: rounds at falling thresholds, on the sets that lack some."""
 
 from collections.abc import Iterator
 from fractions import Fraction

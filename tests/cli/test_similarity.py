@@ -83,8 +83,8 @@ def test_prepare_then_search(cli, tmp_path):
 
 
 def test_comparing_algorithms(cli):
-    done = cli("compare-algorithms", PEOPLE, "--on", "name", "-t", "0.9,0.3", "--algorithm", "vj,gj",
-               "--workers", "4")  # fmt: skip
+    done = cli("compare-algorithms", PEOPLE, "--on", "name", "-t", "0.9,0.3",
+               "--algorithm", "vj,gj", "--workers", "4")  # fmt: skip
     assert [row[:4] for row in done.rows[1:]] == [
         [name, threshold, "4", "ok"] for name in ("vj", "gj") for threshold in ("0.9", "0.3")
     ]

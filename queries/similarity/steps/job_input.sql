@@ -54,7 +54,7 @@ CREATE OR REPLACE VIEW ids AS
 FROM query('SELECT record, ' || if(getvariable('id_column') IS NULL, 'record', 'id') || ' AS id FROM input_rows');
 
 SET VARIABLE ids_are_unique = (
-    SELECT count(DISTINCT id) = count(*) OR error('The id column has a repeated or empty value') FROM ids
+    SELECT if(count(DISTINCT id) = count(*), true, error('An id is repeated or empty')) FROM ids
 );
 
 -- A list is taken as it is. Text is cut into words, or into q-grams if `qgram` is set.

@@ -3,14 +3,17 @@
 --         vocabulary(token, token_rank), whole
 -- Makes:  ranked_records(side, record, size, tokens)
 CREATE OR REPLACE VIEW ranked_records AS
-WITH ranked AS (
+WITH lookup AS (  -- DuckDB takes this for one row, and so hashes it rather than all the tokens
+    SELECT unnest(list(token)) AS token, unnest(list(token_rank)) AS token_rank FROM vocabulary
+),
+ranked AS (
     SELECT
         record,
         any_value(side) AS side,
         any_value(written) AS written,
         list_sort(list(token_rank)) AS ranks
     FROM (SELECT side, record, len(tokens) AS written, unnest(tokens) AS token FROM records)
-    JOIN vocabulary USING (token)
+    JOIN lookup USING (token)
     GROUP BY record
 ),
 without_repeats AS (
