@@ -1,6 +1,8 @@
 """The options that commands share, defined once."""
 
 import inspect
+import os
+import signal
 import sys
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
@@ -48,6 +50,10 @@ class Common:
     master: Annotated[
         str | None, Option(metavar="URL", help="With --engine spark: the cluster to use.")
     ] = None
+    parts: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="With --engine spark: tasks write Parquet to this new folder."),
+    ] = None
     workers: Annotated[
         int | None,
         Option(metavar="N", help="With --stats: forecast what N workers would shuffle."),
@@ -58,6 +64,10 @@ class Common:
             raise UsageError(
                 "--workers forecasts the shuffle in the table of --stats. Add --stats."
             )
+        if self.parts and (self.engine != "spark" or self.output or self.sql):
+            raise UsageError("--parts needs --engine spark, and takes the place of -o and --sql.")
+        if self.parts and self.parts.exists():
+            raise UsageError(f"--parts names a new folder, but {self.parts} exists.")
         return RunOptions(
             threads=self.threads,
             memory=self.memory,
@@ -112,8 +122,10 @@ def with_common(
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "common"]
         omitted = {*without, *(p.name for p in own)}
+        if not writes_table or "output" in omitted:
+            omitted.add("parts")
         if "engine" in without:
-            omitted |= {"master", "workers"}
+            omitted |= {"master", "parts", "workers"}
         shared = [p for p in inspect.signature(Common).parameters.values() if p.name not in omitted]
 
         @wraps(command)
@@ -123,7 +135,15 @@ def with_common(
                 from sqlssj.tables.writing import output_format
 
                 output_format(common.output)
-            command(**arguments, common=common)
+            try:
+                try:
+                    command(**arguments, common=common)
+                finally:
+                    sys.stdout.flush()
+            except BrokenPipeError:
+                # Typer would exit with 1, which here means that a check failed.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                raise typer.Exit(128 + signal.SIGPIPE) from None
 
         parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own + shared]
         expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

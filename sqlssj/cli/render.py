@@ -31,13 +31,16 @@ def note(message: str) -> None:
 
 def on_screen(common: Common) -> bool:
     """Whether rows will be drawn as a table for a person to read."""
-    return sys.stdout.isatty() and not (common.output or common.json or common.sql)
+    return sys.stdout.isatty() and not (common.output or common.parts or common.json or common.sql)
 
 
 def show(result: "Result", common: Common, count: bool = False) -> None:
     """Sends the rows where the common options say."""
     if common.sql:
         sys.stdout.write(printable(result.sql) if sys.stdout.isatty() else result.sql)
+    elif common.parts:
+        result.write_parts(common.parts)
+        note(f"Wrote {common.parts}.")
     elif common.output:
         rows = result.write(common.output)
         note(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {common.output}.")
@@ -59,9 +62,18 @@ def stream(result: "Result", extension: str) -> None:
         file = Path(folder, f"rows{extension}")
         result.write(file)
         sys.stdout.flush()
+        if extension == ".json" and sys.stdout.isatty():
+            with file.open(encoding="utf-8") as lines:
+                sys.stdout.writelines(_CONTROL.sub(_escaped, line) for line in lines)
+            return
         with file.open("rb") as rows:
             shutil.copyfileobj(rows, sys.stdout.buffer)
         sys.stdout.buffer.flush()
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """A control character as JSON spells it. A bare tab is only ever indentation."""
+    return found[0] if found[0] == "\t" else f"\\u{ord(found[0]):04x}"
 
 
 def show_head(result: "Result") -> None:

@@ -1,6 +1,7 @@
 """The rows that a job gives back."""
 
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlssj.engine.run import Run
@@ -47,6 +48,15 @@ class Result:
         """
         database = self._run.database
         return self._run.evaluate(self._steps, lambda sql: write_table(database, sql, path), int)
+
+    def write_parts(self, folder: str | PathLike[str]) -> None:
+        """On Spark: has the tasks write the rows to a new folder of Parquet files."""
+        frame = self.spark()
+
+        from sqlssj.engine.spark.backend import spark_failures
+
+        with spark_failures():
+            frame.write.parquet(f"file:{Path(folder).absolute()}")
 
     def count(self) -> int:
         """The number of rows."""

@@ -58,7 +58,7 @@ class SparkBackend:
         self._tag = ""
         self.task_threads = max(1, int(float(self._context.getConf().get("spark.task.cpus", "1"))))
         self.slots = max(1, self._context.defaultParallelism // self.task_threads)
-        self.shares_scratch = self._context.master.startswith("local")
+        self.shares_scratch = str(self._context.master).startswith("local")
 
     def run(self, task: Task, partitions: int, feeds: Sequence[Feed]) -> tuple[_Kept, Report]:
         with self._jobs():
@@ -103,7 +103,7 @@ class SparkBackend:
         self._kept.remove(data)  # Spark frees it once nothing refers to the frame
         unpacking = Unpacking(columns)
         schema = from_arrow_schema(unpacking.schema, prefer_timestamp_ntz=True)
-        return data.frame.mapInArrow(unpacking, schema)  # type: ignore[arg-type]
+        return data.frame.mapInArrow(unpacking, schema)
 
     def release(self, keep: Sequence[_Kept]) -> None:
         for data in self._kept if self._context._jsc else ():  # the session may have stopped
@@ -124,12 +124,8 @@ class SparkBackend:
         self._tag = f"sqlssj-{uuid.uuid4()}"
         self._context.addJobTag(tag := self._tag)
         try:
-            yield
-        except (Py4JError, PySparkException) as error:
-            if ours := re.search(f"{_OURS}(\\[.*\\])", str(error)):
-                kind, message = json.loads(ours[1])
-                raise getattr(errors, kind, errors.InputError)(message) from error
-            raise errors.ResourceError(f"Spark failed: {cause(error)}.") from error
+            with spark_failures():
+                yield
         except (KeyboardInterrupt, SystemExit):
             self.cancel()
             raise
@@ -163,7 +159,8 @@ class SparkBackend:
 
     def _delivered(self, feeds: Sequence[Feed], partitions: int) -> DataFrame:
         """Blocks with the alias of their feed, each in the partition of the task that reads it."""
-        parts, moving = [], []
+        parts: list[tuple[DataFrame, int]] = []
+        moving = []
         for feed in feeds:
             tagged = feed.held.data.frame.withColumn("feed", functions.lit(feed.alias))
             if isinstance(feed.route, Shuffle):
@@ -208,6 +205,18 @@ class SparkBackend:
         jobs = (tracker.getJobInfo(job).get() for job in tracker.getJobIdsForTag(self._tag))
         stages = {stage for job in jobs for stage in job.stageIds()}
         return sum(store.lastStageAttempt(stage).shuffleWriteBytes() for stage in stages)
+
+
+@contextmanager
+def spark_failures() -> Iterator[None]:
+    """Within this, a task's own error is raised as it was, and any other is a `ResourceError`."""
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        if ours := re.search(f"{_OURS}(\\[.*\\])", str(error)):
+            kind, message = json.loads(ours[1])
+            raise getattr(errors, kind, errors.InputError)(message) from error
+        raise errors.ResourceError(f"Spark failed: {cause(error)}.") from error
 
 
 def _targets(route: Shuffle) -> Column:

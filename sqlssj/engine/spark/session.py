@@ -51,7 +51,7 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
                 f"A session on {active.sparkContext.master} is running. Stop it first."
             )
         return active
-    _check_java()
+    check_java()
     chosen = {"spark.app.name": "sqlssj", "spark.ui.showConsoleProgress": "false"}
     if master:
         chosen["spark.master"] = master
@@ -79,7 +79,7 @@ def _configured() -> bool:
     return bool({"PYSPARK_GATEWAY_PORT", "SPARK_CONF_DIR", "SPARK_HOME"} & os.environ.keys())
 
 
-def _check_java() -> None:
+def check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=Path(home, "bin") if home else None)
     banner = java and subprocess.run([java, "-version"], capture_output=True, text=True).stderr
