@@ -15,12 +15,14 @@ from sqlssj.checks.kinds import (
     common_exact,
     digits,
     is_zoned,
+    kind_of,
     members,
 )
 from sqlssj.checks.operands import Form, Operand, unchanged
 from sqlssj.errors import InputError, UsageError
 from sqlssj.quoting import identifier, literal
 from sqlssj.tables.spellings import spellings
+from sqlssj.tables.types import Reading
 
 _DOUBLE_DIGITS = 15  # any number this short survives a double
 _TEXT_AMOUNT = "DECIMAL(38,18)"
@@ -111,9 +113,15 @@ def _both(form: Callable[[Operand, Operand, str], str], source: Operand, target:
 
 
 def _settled(source: Operand, target: Operand) -> tuple[Operand, Operand]:
-    """Two texts compare as a type only if both read as it, and as text if spelt alike in doubt."""
+    """Two texts compare as a type only if both read as it, and as text if spelt alike in doubt.
+
+    Plain numbers or dates keep their type against mixed text, as a typed column would, so that one
+    stray `n/a` does not turn every 1.10 against 1.1 into a change.
+    """
     if source.is_text and target.is_text:
         first, second = source.reading, target.reading
+        if (only := first or second) and not (first and second) and _is_plain(only):
+            return source, target
         if (
             not (first and second and _comparable(source, target))
             or (source.kind is Kind.BOOLEAN) != (target.kind is Kind.BOOLEAN)
@@ -122,6 +130,11 @@ def _settled(source: Operand, target: Operand) -> tuple[Operand, Operand]:
             return replace(source, reading=None), replace(target, reading=None)
     _refuse_doubts(source, target)
     return source, target
+
+
+def _is_plain(reading: Reading) -> bool:
+    plain_kind = kind_of(reading.type) in (Kind.EXACT, Kind.INSTANT)
+    return plain_kind and reading.standard("x") == "x" and not reading.doubt
 
 
 def _refuse_doubts(*operands: Operand) -> None:
@@ -245,7 +258,7 @@ def _printed(own: Operand, other: Operand, sql: str) -> str:
     typed = other if own.kind is Kind.TEXT else own
     if typed.kind not in _SPELLING_KINDS:
         return own.text(sql).join(("lower(", ")") if typed.type == "UUID" else ("", ""))
-    value = _spelt(own, sql, typed.kind) if own.kind is Kind.TEXT else sql
+    value = _spelt(own, sql, typed.kind) if own.kind is Kind.TEXT else own.value(sql)
     if typed.kind is Kind.EXACT:
         printed = _shortest(f"{value}::VARCHAR")
     else:

@@ -36,7 +36,7 @@ Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write the summ
 
 
 @app.command()
-@with_common(without=["output"])
+@with_common()
 def accuracy(
     source: SourcePath,
     target: TargetPath,
@@ -50,7 +50,7 @@ def accuracy(
     ] = None,
     missed: Annotated[
         Path | None,
-        Option("--missed", "--output", "-o", metavar="FILE", help="Write the missed rows here."),
+        Option(metavar="FILE", help="Write the missed rows here, as -o does."),
     ] = None,
     min_fraction: MinFraction = 1.0,
     ignore: Ignore = None,
@@ -62,6 +62,7 @@ def accuracy(
     report: Report = None,
 ) -> None:
     """Measure the share of source rows that have a match in the target."""
+    missed = missed or common.output
     _check_outputs([source, target], missed, report)
     outcome = sqlssj.accuracy(
         **common.inputs(source=source, target=target),
@@ -148,7 +149,7 @@ def griffin(
         defer=True,
         **common.run_options(),
     )
-    if (common.sql or common.output) and len(outcome.measures) > 1:
+    if (common.sql or common.output or common.parts) and len(outcome.measures) > 1:
         names = ", ".join(outcome.measures)
         raise UsageError(f"-o and --sql are for one measure. Choose with --measure from: {names}.")
     _conclude(outcome, list(outcome.measures.values()), common, common.output, report)
@@ -175,8 +176,8 @@ def _conclude(
 ) -> None:
     if common.sql:
         return show(results[0], common)
-    if rows:
-        show(results[0], Common(output=rows))
+    if rows or common.parts:
+        show(results[0], Common(output=rows, parts=common.parts))
     page = verdict.page() if report or not common.json else None
     if page and report:
         page.write(report)

@@ -68,6 +68,9 @@ def test_values_are_compared_exactly_as_values_and_as_keys(table, source, target
     ("source", "target", "options", "columns"),
     [
         ("id,v|1,007", "id,v|1,7", {}, {"v": 1}),
+        ("id,v|1,1.10|2,n/a|3,", "id,v|1,1.1|2,5|3,", {}, {"v": 1}),
+        ("id,v|1,2024-01-02|2,soon", "id,v|1,2024-01-02|2,2024-01-03", {}, {"v": 1}),
+        ("id;v|1;1,5|2;n/a", "id;v|1;1,5|2;2,5", {}, {"v": 1}),
         ("id,v,w|1,a,2", "\ufeffW,ID,V|2,1,a", {}, {"v": 0, "w": 0}),
         ("id,p,r|1,10.00,0.010", "id,p,r|1,10.004,0.014", {"tolerance": {"p": 0.005}}, {"p": 0, "r": 1}),  # noqa: E501
         ("id,v|1,1.1|2,1.11", "id,v|1,1.0|2,1.0", {"tolerance": 0.1}, {"v": 1}),

@@ -89,6 +89,11 @@ def test_a_bad_rule_names_its_fault(csv, rule, words):
         sqlssj.accuracy(*files, rule=rule)
 
 
+def test_a_value_that_a_cast_rejects_is_named(csv):
+    with pytest.raises(sqlssj.InputError, match=r"fails on a value.*'x'.*TRY_CAST"):
+        sqlssj.accuracy(*csv("v|1|x", "v|1"), rule="source.v::INT = target.v")
+
+
 def test_with_no_rule_every_source_column_is_compared(csv, engine):
     files = csv("id,Name,old|1,a,x|1,a,x|2,b,y", "NAME,id,more|a,1,p|B,2,q")
     lacking = sqlssj.accuracy(*files, min_fraction=0, engine=engine)

@@ -60,7 +60,8 @@ def test_the_diff_file_counts_columns_and_repeats(job, csv):
 
 def test_the_diff_file_finds_csv_and_parquet_identical(job, tmp_path):
     made = sqlssj.sql("""
-        SELECT i, i / 7e9 AS x, (i / 4)::DECIMAL(9,2) AS price, i % 2 = 0 AS flag, NULL::DATE AS never,
+        SELECT i, i / 7e9 AS x, (i / 4)::DECIMAL(9,2) AS price, i % 2 = 0 AS flag,
+            NULL::DATE AS never,
             TIMESTAMP '2024-01-01' + to_seconds(i) AS at, ['', 'a', NULL][i % 3 + 1] AS note
         FROM range(9) AS t(i)
     """)

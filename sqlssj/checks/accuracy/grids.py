@@ -65,7 +65,7 @@ def axes(round: Round, windows: Sequence[Window]) -> list[Axis]:
     measured = [axis for each in windows[: 2 * MOST_AXES] if (axis := _measured(round, each))]
     useful = sorted((a for a in measured if a.cells >= _LEAST_CELLS), key=lambda a: -a.cells)
     even = [axis for axis in useful[1:] if axis.widest <= _EVEN_SPAN * axis.width]
-    return [*useful[:1], *even][:MOST_AXES]
+    return [*useful[:1], *even][:MOST_AXES] or measured[:1]
 
 
 def in_cells(round: Round, axes: Sequence[Axis]) -> Round:
@@ -121,6 +121,9 @@ def _measured(round: Round, window: Window) -> Axis | None:
     points, spans = round.probes, round.candidates
     if window.point_side == "target":
         points, spans = spans, points
+    endless = f"NOT isfinite({window.point})"
+    if window.finite and any(n for (n,) in round.steps.partials(points, ["count(*)"], endless)):
+        return None
     ends = [f"min({window.point})", f"max({window.point})"]
     tasks = round.steps.partials(points, ends, f"abs({window.point}) < {_LARGEST}")
     if not (found := [each for task in tasks for each in task if each is not None]):

@@ -68,9 +68,14 @@ def accuracy(
         else:
             condition, lacking = bind(run.con, rule, tables), []
         run.database.allow_any_order()
-        misses = find_misses(run, tables, condition, [*groups.values()], bool(options.get("stats")))
-        if not defer:
-            run.flush()
+        misses = find_misses(
+            run,
+            tables,
+            condition,
+            [*groups.values()],
+            explain=bool(options.get("stats")),
+            defer=defer,
+        )
         outcome = Accuracy(
             run,
             (tables["source"].label, tables["target"].label),

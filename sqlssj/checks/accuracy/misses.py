@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import duckdb
+
 from sqlssj.checks.accuracy.planner import Planner
 from sqlssj.checks.accuracy.terms import Carried, Term
 from sqlssj.checks.clauses import all_of, select
 from sqlssj.checks.columns import unused_name
 from sqlssj.engine.run import Run
 from sqlssj.engine.steps import ANYHOW, WHOLE, Need, Step, by_key
+from sqlssj.errors import InputError
 from sqlssj.quoting import identifier
 from sqlssj.tables.table import Table
 
@@ -78,7 +81,13 @@ class Misses:
 
 
 def find_misses(
-    run: Run, tables: Mapping[str, Table], rule: Term, groups: Sequence[Term], explain: bool
+    run: Run,
+    tables: Mapping[str, Table],
+    rule: Term,
+    groups: Sequence[Term],
+    *,
+    explain: bool,
+    defer: bool,
 ) -> Misses:
     """Issues the steps that search `target_rows` for each of `source_rows`."""
     used = sorted(rule.columns.union(*(each.columns for each in groups)), key=lambda c: c.alias)
@@ -96,4 +105,15 @@ def find_misses(
         run.issue(Step(f"{side}_values", query, {f"{side}_rows": ANYHOW}, about, view))
     carried = [each for each in used if each.side == "source"]
     planner = Planner(run, [*(each.alias for each in carried), "copies"], explain)
-    return Misses(planner.unmatched(rule), tables["source"], carried)
+    try:
+        unmatched = planner.unmatched(rule)
+        if not defer:
+            run.flush()
+    except InputError as error:
+        if not isinstance(error.__cause__, duckdb.DataError) or "\n\nLINE " not in str(error):
+            raise
+        reason = str(error).partition("\n\nLINE ")[0]  # what follows quotes our SQL, not the rule
+        raise InputError(
+            f"The rule fails on a value: {reason}. TRY_CAST gives NULL instead."
+        ) from error
+    return Misses(unmatched, tables["source"], carried)

@@ -38,7 +38,7 @@ def band_ends(round: Round, search: Search, near: Nearness) -> Round | None:
     """
     source, target = near.gap.of("source"), near.gap.of("target")
     kinds = {kind_of(each.type) for each in (source, target, near.margin)}
-    if near.sides or near.divisor or not kinds <= NUMBERS:
+    if near.sides or near.divisor or near.gap.coarse or not kinds <= NUMBERS:
         return None
     probe, value = search.names[source], search.names[target]
     finite = f"isfinite({value}::DOUBLE)"

@@ -1,8 +1,8 @@
 """Recognises the conditions that hold only for values near each other, or in order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from itertools import permutations, product
 
 from sqlssj.checks.accuracy import terms
 from sqlssj.checks.accuracy.search import Search
@@ -30,7 +30,7 @@ class Gap:
     first: Term
     second: Term
     unit: float = 1.0  # what 1 of the expression is on the line of numbers or of seconds
-    coarse: bool = False  # it counts whole units
+    coarse: bool = False  # it is rounded, at most to whole units
 
     def of(self, side: str) -> Term:
         return self.first if self.first.side == side else self.second
@@ -58,6 +58,7 @@ class Window:
     point: str
     low: str
     high: str
+    finite: bool = False  # it holds only if no point is infinite or NaN
 
 
 def order(term: Term) -> Order | None:
@@ -70,6 +71,11 @@ def nearness(term: Term) -> Nearness | None:
     if term.op not in FLIPPED:
         return None
     distance, margin = _smaller_first(term)
+    if distance.op == "round" and all(each.sql.isdecimal() for each in distance.args[1:]):
+        near = nearness(terms.compare("<=", distance.args[0], margin))
+        return (
+            replace(near, gap=replace(near.gap, coarse=True)) if near and not near.divisor else None
+        )
     divisor = None
     if distance.op == "/":
         distance, divisor = distance.args
@@ -103,7 +109,8 @@ def windows(search: Search) -> list[Window]:
         for low, high in product(ends, ends)
         if low.is_low and not high.is_low and low.point == high.point
     )
-    return list(dict.fromkeys(found))
+    shares = (line.share(each) for each in search.residuals)
+    return list(dict.fromkeys([*found, *filter(None, shares)]))
 
 
 def position(sql: str, own: Term, other: Term) -> str | None:
@@ -117,6 +124,28 @@ def position(sql: str, own: Term, other: Term) -> str | None:
         return None
     instant = sql + "::TIMESTAMPTZ" * (is_zoned(other.type) and not is_zoned(own.type))
     return f"if(isinf({sql}), if({sql} > '1970-01-01', 1e300, -1e300), epoch({instant}))"
+
+
+def _proportion(term: Term) -> tuple[Gap, Term] | None:
+    """A gap and a constant, if the gap can be at most that share of the larger magnitude."""
+
+    def is_larger(bound: Term, gap: Gap) -> bool:
+        sizes = {each.args[0] if each.op == "abs" else each for each in bound.args}
+        return bound.op == "greatest" and sizes == {gap.first, gap.second}
+
+    if (near := nearness(term)) and not near.gap.coarse:
+        if near.divisor is not None:
+            positive = all(each.op == "abs" for each in near.divisor.args)
+            fits = positive and is_larger(near.divisor, near.gap) and not near.margin.sides
+            return (near.gap, near.margin) if fits else None
+        for share, bound in permutations(near.margin.args if near.margin.op == "*" else (), 2):
+            if not share.sides and is_larger(bound, near.gap):
+                return near.gap, share
+    match _smaller_first(term) if term.op in FLIPPED else None:
+        case (Term(op="abs", args=(Term(op="-", args=(ratio, Term(sql="1"))),)), share):
+            if ratio.op == "/" and terms.across(ratio) and not share.sides:
+                return Gap(ratio.args[0], ratio.args[1]), share
+    return None
 
 
 def _smaller_first(term: Term) -> tuple[Term, Term]:
@@ -167,6 +196,24 @@ class _Line:
                 if gap and len(margin.sides) < 2 and (reach := self._amount(margin, gap)):
                     side = "target" if margin.sides == {"source"} else "source"
                     yield from self._end(gap, side, reach, at_most=margin is larger)
+
+    def share(self, term: Term) -> Window | None:
+        """A gap within a share r of the larger value is within r / (1 - r) of the target's."""
+        if (found := _proportion(term)) is None:
+            return None
+        gap, share = found
+        if not all(
+            each.type and kind_of(each.type) in NUMBERS for each in (gap.first, gap.second, share)
+        ):
+            return None
+        rate, size = f"({share.sql})::DOUBLE", f"abs({self.search.names[gap.of('target')]}::DOUBLE)"
+        reach = f"if({rate} BETWEEN 0 AND 0.9, {rate} / (1 - {rate}) * {size}, 'inf'::DOUBLE)"
+        ends = [
+            *self._end(gap, "source", reach, True),
+            *self._end(gap, "source", f"-({reach})", False),
+        ]
+        low, high = sorted(ends, key=lambda end: not end.is_low)
+        return Window("source", low.point, low.sql, high.sql, finite=True)
 
     def _around(self, near: Nearness) -> Iterator[_End]:
         if len(near.sides) == 2 or not (reach := self._amount(near.margin, near.gap)):

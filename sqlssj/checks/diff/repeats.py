@@ -88,7 +88,8 @@ def _without_close(layout: Layout, table: str, keep: str) -> str:
     """Rows can match only within a chain of close values; there they pair in sorted order."""
     tolerant = [each for each in layout.values if each.tolerance]
     exact = [*layout.key_names, *(_form(each) for each in layout.values if not each.tolerance)]
-    earlier, clusters, mates = {}, {}, {}
+    earlier: dict[str, str] = {}
+    clusters, mates = {}, {}
     for each in tolerant[:_MOST_CLUSTERED_COLUMNS]:
         window = f"OVER (PARTITION BY {', '.join(exact)} ORDER BY {_order([each])})"
         earlier |= {f"earlier_{c}": f"lag({c}) {window}" for c in (_form(each), _amount(each))}

@@ -71,9 +71,9 @@ def _measured(
         open_sides(run, *tables.values())
         condition = bind(run.con, _condition(measure, tables), tables)
         run.database.allow_any_order()
-        misses = find_misses(run, tables, condition, [], bool(options.get("stats")))
-        if not defer:
-            run.flush()
+        misses = find_misses(
+            run, tables, condition, [], explain=bool(options.get("stats")), defer=defer
+        )
         return Measured(run, measure, misses)
 
 
