@@ -105,7 +105,7 @@ def files() -> None:
 
     def rows(out: Path) -> Rows:
         def row(label: str, command: list[object], target: object = "") -> list[object]:
-            run = harness.process(command, repeats=3)
+            run = harness.process(command, repeats=2)
             return [label, run.seconds, run.peak_mb, run.seconds / theirs.seconds, target]
 
         def walk(edges: Path, output: str) -> list[object]:

@@ -1,7 +1,7 @@
 """Counts visits without keeping paths."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
 # Takes groups, vertices and visits, from any thread. The counts for one pair add up.
 CountSink = Callable[[Array, Array, Array], None]
 
-_TALLY_SHARE, _TALLY_SHARE_BESIDE_BLOCKS = 0.28, 0.06
+# Tallies share the budget with a whole graph, but take the place of the blocks.
+_TALLY_SHARE, _TALLY_SHARE_AFTER_BLOCKS = 0.28, 0.45
 _MOST_SLOTS = 2**21
 _FLUSH_SLOTS = 2**16
 _TASK_VISITS = 2**21
-_VERTEX_POOLS = 64
+_VERTEX_POOLS = 128
 _AHEAD = 24
 
 
@@ -36,12 +37,21 @@ def count_visits(
     """Counts the visits of each group of consecutive walks to each vertex."""
     whole = fits(graph, resources)
     with closing(Crew(resources)) as crew:
-        room = resources.share(_TALLY_SHARE if whole else _TALLY_SHARE_BESIDE_BLOCKS) // crew.size
+        room = resources.share(_TALLY_SHARE if whole else _TALLY_SHARE_AFTER_BLOCKS) // crew.size
         slots = min(room // 16, 2 * walks * settings.mean_visits, 8 * graph.vertices, _MOST_SLOTS)
-        tallies = [_Tally(max(slots, 2**12), group_size, sink) for _ in range(crew.size)]
-        (_in_memory if whole else _in_blocks)(graph, settings, walks, resources, crew, tallies)
-        for tally in tallies:
-            tally.flush()
+
+        @contextmanager
+        def counting() -> Iterator[list[_Tally]]:
+            tallies = [_Tally(max(slots, 2**12), group_size, sink) for _ in range(crew.size)]
+            yield tallies
+            while tallies:
+                tallies.pop().flush()
+
+        if whole:
+            with counting() as tallies:
+                _in_memory(graph, settings, walks, resources, crew, tallies)
+        else:
+            _in_blocks(graph, settings, walks, resources, crew, counting)
 
 
 class _Tally:
@@ -60,6 +70,11 @@ class _Tally:
             visits = visits[done:]
             if not self._free:
                 self.flush()
+
+    def make_room(self) -> None:
+        """Between keys that do not recur, a flush splits no count in two."""
+        if self._free < self._capacity // 2:
+            self.flush()
 
     def flush(self) -> None:
         for run in pieces(range(len(self._slots)), min(len(self._slots) // 8, _FLUSH_SLOTS)):
@@ -99,9 +114,9 @@ def _in_blocks(
     walks: int,
     resources: Resources,
     crew: Crew,
-    tallies: list[_Tally],
+    counting: Callable[[], AbstractContextManager[list[_Tally]]],
 ) -> None:
-    """The tallies are small here, so visits wait in pools that each hold a few of the vertices."""
+    """Visits wait in pools that each hold a few of the vertices, so that a tally has room."""
 
     def take_round(part: range, pools: Pools) -> None:
         def keep(worker: int, visits: Array) -> None:
@@ -111,10 +126,12 @@ def _in_blocks(
             parts, visits = pools.empty(pool), np.empty((4 * pools.page_rows, 1), np.int64)
             while rows := pools.read(parts, visits):
                 tallies[worker].add(part.start, visits[:rows].ravel())
+            tallies[worker].make_room()
 
         rules = rules_for(graph, settings, part.start, 0)
         walk_in_blocks(graph, settings, rules, len(part), resources, crew, keep)
-        crew.each(count, range(_VERTEX_POOLS))
+        with counting() as tallies:
+            crew.each(count, range(_VERTEX_POOLS))
 
     # This many walks make a round's loads cheap beside its steps; more would only take disk.
     round_size = min(max(graph.arcs // 2, 2**20), 2**31)
