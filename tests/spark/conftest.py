@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from sqlssj.engine.spark.session import start_session
+from sqlssj.engine.spark.session import PANDAS_NOTICE, start_session
 from tests.in_process import stand_in
 
 EXECUTORS = 2
@@ -15,6 +15,7 @@ def pytest_collection_modifyitems(items):
         given = getattr(getattr(item, "callspec", None), "params", {})
         if "spark" in item.fixturenames or given.get("cluster") == "spark":
             item.add_marker(pytest.mark.xdist_group("spark"))
+            item.add_marker(pytest.mark.filterwarnings(f"ignore:{PANDAS_NOTICE}"))
             # py4j leaves its sockets to the garbage collector.
             item.add_marker(pytest.mark.filterwarnings("ignore::ResourceWarning"))
 

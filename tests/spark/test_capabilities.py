@@ -10,14 +10,15 @@ import sqlssj
 from sqlssj.engine.step_files import source_path
 from sqlssj.similarity.algorithms import ALGORITHMS
 from tests.in_process import stand_in
+from tests.splitting import SplittingRunner
 
 QUERIES = sorted(source_path("rdf/workload").glob("*.rq"))
 STAR = """PREFIX dc: <http://purl.org/dc/elements/1.1/> PREFIX dcterms: <http://purl.org/dc/terms/>
 SELECT ?s { ?s dc:title ?title; dcterms:issued ?year; dc:creator ?author }"""
 
 
-def bag(result, **options):
-    return Counter(map(repr, result.pl(**options).rows()))
+def bag(result):
+    return Counter(map(repr, result.pl().rows()))
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +147,17 @@ def test_walks(cluster, tmp_path):
     expected = bag(sqlssj.walk(edges, **options))
     assert len(expected) == 600
     assert bag(sqlssj.walk(edges, **options, **cluster)) == expected
+
+
+@pytest.mark.parametrize("partitions", [1, 2, 7])
+def test_plans_are_right_on_any_number_of_partitions(partitions, texts, tables, stores):
+    for job in (
+        lambda **on: sqlssj.join(texts, threshold=0.7, **on),
+        lambda **on: sqlssj.accuracy(*tables, rule="source.user = target.user", **on),
+        lambda **on: sqlssj.diff(*tables, key="id", **on),
+        lambda **on: stores[1].query(STAR, **on),
+    ):
+        assert bag(job(engine=SplittingRunner(partitions))) == bag(job()) != {}
 
 
 def test_dataframes_go_in_and_out(spark, texts):

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from sqlssj.engine.spark.storing import Backend
 
 LEAST_JAVA = 17
+PANDAS_NOTICE = "PySpark does not yet fully support pandas"  # no row of ours passes through it
 _ON_THIS_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -38,8 +40,10 @@ def open_backend(session: Any, master: str | None, measured: bool) -> "Backend":
 
 def start_session(master: str | None, settings: dict[str, str] | None = None) -> Any:
     """The active session, or a new one. Without `master`, Spark's own configuration decides."""
-    if find_spec("pyspark") is None:
-        raise UsageError("--engine spark needs pyspark. Install it: pip install 'sqlssj[spark]'")
+    if not (find_spec("pyspark") and find_spec("pandas")):
+        raise UsageError(
+            "--engine spark needs pyspark and pandas. Install them: pip install 'sqlssj[spark]'"
+        )
 
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -52,6 +56,7 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
             )
         return active
     check_java()
+    warnings.filterwarnings("ignore", PANDAS_NOTICE)
     chosen = {"spark.app.name": "sqlssj", "spark.ui.showConsoleProgress": "false"}
     if master:
         chosen["spark.master"] = master
