@@ -6,6 +6,7 @@ import pyarrow
 import pytest
 
 import sqlssj
+from sqlssj.checks.diff import pairs
 
 
 def counts(result):
@@ -133,6 +134,29 @@ def test_counts_match_multiset_arithmetic(seed, engine):
     result = sqlssj.diff(*tables, key=["a", "b", "v"][:width], tolerance=tolerance, engine=engine)
     assert counts(result) == tuple(each.total() for each in expected)
     assert result.count() == sum(counts(result)[1:])
+
+
+@pytest.mark.parametrize("key", ["i", "'k' || i", "TIMESTAMP '2024-01-01' + to_seconds(i)"])
+def test_large_tables_are_joined_a_half_at_a_time(tmp_path, monkeypatch, key):
+    monkeypatch.setattr(pairs, "LEAST_ROWS_TO_HALVE", 10)
+    monkeypatch.setattr(pairs, "_SAMPLE_PERCENT", 100)
+    files = tmp_path / "a.parquet", tmp_path / "b.parquet"
+    for file, value, rows in zip(files, ("0", "i % 2"), ("0, 100", "3, 104"), strict=True):
+        made = f"SELECT if(i = 51, NULL, {key}) AS id, {value} AS v FROM range({rows}) AS t(i)"
+        sqlssj.sql(made).write(file)
+    result = sqlssj.diff(*files, key="id")
+    assert "upper_differences" in [step.step for step in result.stats.steps]
+    assert counts(result) == (48, 49, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("ids", "repeated"),
+    [(f"({-(2**63)}), (-1), (63), (64), ({2**63 - 1}), (NULL)", 0), ("(-1), (63), (63)", 1)],
+)
+def test_repeats_of_integer_keys_are_seen(table, engine, ids, repeated):
+    rows = table("id", ids)
+    result = sqlssj.diff(rows, rows, key="id", engine=engine)
+    assert (result.repeated_keys["source"], result.same) == (repeated, len(rows))
 
 
 def test_repeats_pair_up_under_a_tolerance(csv, engine):

@@ -71,7 +71,7 @@ def diff(
             run.stats.plan[f"{side} keys"] = (
                 f"{each.rows:,} rows; {each.repeated_keys:,} keys repeat; largest {each.largest:,}"
             )
-        find_differences(run, layout, repeats=any(each.repeated_keys for each in counts))
+        find_differences(run, layout, counts)
         if not defer:
             run.flush()
         labels = tables[0].label, tables[1].label
