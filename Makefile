@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint jobs wheel-check spark
+.PHONY: demo test lint jobs reference wheel-check spark
 
 demo: $(VENV)/.has-sqlssj
 	$(BIN)/sqlssj join examples/people.csv --on name --id id --tokens qgram:3 --threshold 0.5 --show-text
@@ -18,10 +18,14 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/assemble_jobs.py --check
+	$(BIN)/python scripts/write_reference.py --check
 
 # Assembles the whole jobs in queries/*/ from their step files.
 jobs: $(VENV)/.has-sqlssj
 	$(BIN)/python scripts/assemble_jobs.py
+
+reference: $(VENV)/.has-sqlssj
+	$(BIN)/python scripts/write_reference.py
 
 # Installs a wheel, and the last commit by its git URL, and runs each from another folder.
 wheel-check: $(VENV)/.has-dev

@@ -1,31 +1,24 @@
 """The command line. A command parses options, calls one public function and shows the result."""
 
 import logging
-import os
 import signal
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import sqlssj
+from sqlssj.cli import checks, graph, lab, rdf, similarity, sql
 from sqlssj.cli.options import new_app
 from sqlssj.cli.render import note
 from sqlssj.errors import SqlssjError
 
 app = new_app(help=sqlssj.__doc__, add_completion=True)
-for _module, _group in [
-    ("similarity", None),
-    ("checks", None),
-    ("sql", None),
-    ("rdf", "rdf"),
-    ("graph", "graph"),
-]:
-    if os.path.exists(f"{os.path.dirname(__file__)}/{_module}.py"):
-        app.add_typer(import_module(f"sqlssj.cli.{_module}").app, name=_group)
-        if _module == "rdf" and os.path.exists(f"{os.path.dirname(__file__)}/lab.py"):
-            import_module("sqlssj.cli.rdf").app.add_typer(import_module("sqlssj.cli.lab").app)
+for commands in (similarity, checks, sql):
+    app.add_typer(commands.app)
+rdf.app.add_typer(lab.app)
+app.add_typer(rdf.app, name="rdf")
+app.add_typer(graph.app, name="graph")
 
 
 def _print_version(asked: bool) -> None:

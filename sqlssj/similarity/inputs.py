@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 
+from sqlssj.engine.row_groups import use_small_row_groups
 from sqlssj.engine.run import Run
 from sqlssj.errors import UsageError, suggestion
 from sqlssj.similarity.sides import Side, Wanted, listed, load_side, open_table
@@ -50,6 +51,8 @@ def open_inputs(
             wanted = replace(wanted, keep=[c for c in listed(wanted.keep) if table.find(c)])
         sides.append(load_side(run, name, table, wanted))
     _check_alike(sides, first)
+    loaded = [side for side in sides if side.name not in stored]
+    use_small_row_groups(run, max(side.records for side in sides), [side.rows for side in loaded])
     return Inputs(sides, list(stored.values()), tokeniser)
 
 

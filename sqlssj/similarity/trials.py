@@ -21,7 +21,7 @@ from sqlssj.similarity.sql_files import include
 
 _OBJECTS = """
 SELECT table_name, if(table_type = 'VIEW', 'VIEW', 'TABLE') FROM information_schema.tables
-WHERE table_catalog IN ('work', 'temp')"""
+WHERE table_catalog IN (current_database(), 'temp')"""
 
 
 @dataclass(frozen=True)
