@@ -33,12 +33,12 @@ def query_file(name: str) -> Path:
 
 
 @cache
-def store(schema: str = "st") -> Path:
+def store(schema: str) -> Path:
     path = Path(SCRATCH.name, schema)
     if schema == "st":
         sqlssj.load_rdf(data(), path).close()
     else:
-        sqlssj.open_store(store()).convert(path, schema=schema).close()
+        sqlssj.open_store(store("st")).convert(path, schema=schema).close()
     return path
 
 
@@ -129,12 +129,12 @@ def schemas() -> None:
 
 def interfaces() -> None:
     def row(name: str, target: str) -> tuple[object, ...]:
-        command = [SQLSSJ, "rdf", "query", store(), query_file(name)]
+        command = [SQLSSJ, "rdf", "query", store("st"), query_file(name)]
         script = Path(SCRATCH.name, f"{name}.sql")
         script.write_text(process([*command, "--sql"]).stdout)
         runs = [process(command, 3), process([DUCKDB, "-csv", "-f", script], 3)]
         assert all(run.stdout.count("\n") == EXPECTED[name] + 1 for run in runs)
-        cold, _ = best_of(3, lambda: sqlssj.open_store(store()).query(query_file(name)).pl())
+        cold, _ = best_of(3, lambda: sqlssj.open_store(store("st")).query(query_file(name)).pl())
         return name, runs[0].seconds, target, runs[0].peak_mb, runs[1].seconds, cold
 
     columns = ["query", "CLI", "target", "CLI peak MB", "SQL file", "Python, with opening"]

@@ -144,7 +144,7 @@ def query(
 
 
 def _show(result: "QueryResult", common: Common, results: str | None, count: bool) -> None:
-    if common.sql or (count and not common.output):
+    if common.sql or common.parts or (count and not common.output):
         return render.show(result, common, count)
     if common.output:
         rows = result.write(common.output, results)

@@ -11,6 +11,7 @@ from sqlssj.sparql.plan import Plan, Relation, column_of
 from sqlssj.sparql.values import Value, looked_up
 
 T = TypeVar("T")
+_FAR_FEWER = 4
 
 
 def decoded(plan: Plan, relation: Relation, variables: Iterable[Variable]) -> Relation:
@@ -19,12 +20,15 @@ def decoded(plan: Plan, relation: Relation, variables: Iterable[Variable]) -> Re
         value = relation.columns.get(variable)
         if value is None or not value.id or "text" in value.parts:
             continue
+        table = plan.source.dictionary(value.kinds)
+        if plan.distributed and relation.spread(variable) * _FAR_FEWER < plan.source.term_count:
+            relation = plan.shared(relation)
+            table = _terms_among(plan, table, relation, variable)
         relation = plan.single(relation)
         value = relation.columns[variable]
         outer = "" if value.certain else "LEFT "
         on = f"ON terms.id = {value.id}"
         # DuckDB hashes the table on the right, and skips what lies outside its range on the left.
-        table = plan.source.dictionary(value.kinds)
         if relation.rows < plan.source.term_count:
             tables = f"{_as_terms(table)}\n{outer and 'RIGHT '}JOIN {relation.tables} {on}"
         else:
@@ -40,6 +44,14 @@ def decoded(plan: Plan, relation: Relation, variables: Iterable[Variable]) -> Re
             name=f"with_{variable}_text",
         )
     return relation
+
+
+def _terms_among(plan: Plan, table: str, relation: Relation, variable: Variable) -> str:
+    """The few rows of the dictionary that a variable needs, so that the rest is never shuffled."""
+    ids = plan.distinct(relation.keeping([variable]))
+    on = f"terms.id = {ids.columns[variable].id}"
+    select = f"SELECT terms.*\nFROM {_as_terms(table)}\nSEMI JOIN {ids.tables} ON {on}"
+    return plan.add("wanted_terms", select, {table: ANYHOW, ids.tables: WHOLE})
 
 
 def encoded(plan: Plan, relation: Relation, variable: Variable) -> Relation:

@@ -20,7 +20,6 @@ STRINGS = frozenset({"string", "lang"})
 INSTANTS = frozenset({"dateTime", "date"})
 VALUED = NUMBERS | INSTANTS | {"boolean"}  # several terms can have one value
 LITERALS = VALUED | STRINGS | {"other"}
-ALL_KINDS = RESOURCES | LITERALS
 
 _DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _DOUBLE = rf"{_DECIMAL}(?:[eE][+-]?[0-9]+)?|[+-]?INF|NaN"

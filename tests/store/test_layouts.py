@@ -201,3 +201,18 @@ def test_files_that_tasks_cannot_read_are_sent_to_them(format, sp2bench):
     result = store.query(query, workers=4)
     assert len(result.pl(terms=True)) == store.query(query).count()
     assert result.stats.traffic(4).moved_bytes > 0
+
+
+def test_a_small_answer_does_not_shuffle_the_dictionary(sp2bench):
+    store, _ = sp2bench("10k", Layout("st", "subject"))
+    query = f"SELECT * {{ {ERDOES} ?p ?o OPTIONAL {{ ?o a ?c }} }}"
+    result = store.query(query, workers=4)
+    assert set(result.rows()) == set(store.query(query).rows()) != set()
+    assert (
+        sum(
+            s.traffic[4].shuffled_rows
+            for s in result.stats.steps
+            if "optional" not in s.step and s.traffic
+        )
+        < 100
+    )
