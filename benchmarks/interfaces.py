@@ -1,4 +1,4 @@
-"""Every feature through the CLI, a SQL file and Python: `python benchmarks/interfaces.py [NAME...]`.
+"""Every feature through the CLI, SQL and Python: `python benchmarks/interfaces.py [NAME...]`.
 
 Each runs on a small input, a large one and one ten times that. The CLI and the shell are timed as
 whole processes. Python is timed around the call, after `sqlssj.NAME` has been imported.

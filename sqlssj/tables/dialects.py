@@ -17,11 +17,12 @@ COMMENT_MARKS = ("#", "%")
 
 _SAMPLE_ROWS = 200
 _GUESS_LINES = 60
-_USUAL_SEPARATORS = ",;\t|"
-_SEPARATORS = _USUAL_SEPARATORS + "%^~\x01"
+_GUESS_CHARACTERS = 20_000
+_SEPARATORS = ",;\t|%^~\x01"
 _NAMED_CHARACTERS = {"tab": "\t", "\\t": "\t", "space": BLANKS, "none": ""}
 _QUOTED = re.compile(r'(?<!\w)"(?:[^"]|"")*+"')
 _NUMBERS = re.compile(r"[-+.\deE\s]+")
+_NAMES = re.compile(r"[^,;|\x01]+")
 _BLANK_SEPARATED = re.compile(r'"(?:[^"]|"")*+"|[^ \t\r\n]+')
 # In Matrix Market, the line after the comments gives the size of the matrix.
 _OPENING = re.compile(r"%%MatrixMarket.*\n(?:%.*\n)*.*\n|(?:[#%].*\n)*")
@@ -95,37 +96,28 @@ def without_blank_rows(lines: Iterable[str], quote: str) -> Iterator[str]:
 
 
 def _separator(text: str, claims_csv: bool) -> str:
+    import clevercsv
+
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared[1]  # Excel's hint
     body = _OPENING.sub("", text, count=1).strip("\n") or text
-    unquoted = islice(io.StringIO(_QUOTED.sub("value", body)), _GUESS_LINES)
-    lines = [line for line in unquoted if line.strip() and not line.startswith(("# ", "% "))]
-    if not lines:
-        return ","
-    # A separator stands in the header or in many rows, and usually as often in each.
-    present = [
-        mark
-        for mark in _SEPARATORS
-        if 3 * sum(mark in line for line in lines) > len(lines)
-        or (mark in _USUAL_SEPARATORS and mark in lines[0])
-    ]
-    even = [mark for mark in present if len({line.count(mark) for line in lines}) == 1]
-    if not even and _is_blank_separated(lines, words=not (claims_csv or present)):
+    first = islice(io.StringIO(body[:_GUESS_CHARACTERS]), _GUESS_LINES)
+    lines = [line for line in first if line.strip() and not line.startswith(("# ", "% "))]
+    if _is_edge_list(lines, claims_csv):
         return BLANKS
-    candidates = even or present
-    if len(candidates) <= 1:
-        return "".join(candidates)
-    import clevercsv
-
-    start = "".join(islice(io.StringIO(body), _GUESS_LINES))
-    found = clevercsv.Detector().detect(start, delimiters=candidates)
-    return str(found.delimiter) if found and found.delimiter in candidates else candidates[0]
+    marks = [mark for mark in _SEPARATORS if all(mark in line for line in lines)] or [*_SEPARATORS]
+    found = lines and clevercsv.Detector().detect("".join(lines), delimiters=marks)
+    return str(found.delimiter) if found and found.delimiter in marks else ""
 
 
-def _is_blank_separated(lines: Sequence[str], words: bool) -> bool:
-    """Whether each line has equally many numbers or, if `words`, words."""
+def _is_edge_list(lines: Sequence[str], claims_csv: bool) -> bool:
+    """Whether blanks other than single tabs cut each line into equally many numbers or names."""
+    value = _NUMBERS if claims_csv else _NAMES
     widths = {len(line.split()) for line in lines}
-    return len(widths) == 1 and widths != {1} and (words or all(map(_NUMBERS.fullmatch, lines)))
+    tabs = {line.count("\t") for line in lines}
+    if len(widths) != 1 or widths == {1} or (len(tabs) == 1 and tabs != {0}):
+        return False
+    return all(value.fullmatch(_QUOTED.sub("value", line)) for line in lines)
 
 
 def _character(given: str | None, option: str) -> str | None:

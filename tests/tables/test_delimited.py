@@ -229,7 +229,7 @@ def test_guesses_are_reported(save, read, caplog):
 def test_a_plain_file_needs_no_heavy_library(save):
     script = (
         "import sys, sqlssj; sqlssj.sql('FROM t', table={'t': sys.argv[1]}).count();"
-        "print({'chardet', 'clevercsv', 'polars', 'pyarrow', 'pandas'} & set(sys.modules))"
+        "print({'polars', 'pyarrow', 'pandas'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, save('id,name\n1,"Lee, Ann"\n2,5%; a|b\n')]
     assert subprocess.check_output(command, text=True) == "set()\n"
