@@ -94,7 +94,7 @@ WHERE getvariable('direction') IN ('in', 'both');
 --         vertices(vertex, id), whole
 -- Makes:  neighbours(source, neighbours)
 CREATE TABLE neighbours AS
-SELECT source, list_sort(list(DISTINCT id)) AS neighbours
+SELECT source, list_sort(list_distinct(list(id))) AS neighbours
 FROM arcs
 JOIN vertices ON vertex = target
 GROUP BY source;

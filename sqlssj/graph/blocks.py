@@ -10,6 +10,7 @@ import numpy as np
 from sqlssj.errors import ResourceError
 from sqlssj.graph.adjacency import OFFSETS, TARGETS, TYPES, WEIGHTS, Graph
 from sqlssj.graph.kernel import ABSENT, View
+from sqlssj.graph.machine import zero_words
 from sqlssj.graph.settings import MOST_BLOCKS, Array, Measures
 
 _HINTS = 2**13
@@ -90,7 +91,7 @@ class BlockCache(ExitStack):
         self._files = {
             name: self.enter_context((graph.data / name).open("rb")).fileno() for name in TYPES
         }
-        arena = np.empty(self.slots * self._slot_words, np.int64)
+        arena = zero_words(self.slots * self._slot_words)
         hint_bits = (graph.vertices // _HINTS).bit_length()
         hinted = np.arange(0, graph.vertices, 1 << hint_bits)
         self.view = View(

@@ -1,6 +1,10 @@
 """What the compiled functions are made with."""
 
+import math
+import mmap
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,6 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from sqlssj.graph.settings import Array
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -17,6 +23,15 @@ def compiled(function: F) -> F:
     """Machine code that cannot allocate, and so counts no references to the arrays it passes."""
     options = {"nogil": True, "cache": True, "error_model": "numpy", "forceinline": True}
     return cast(F, numba.njit(_nrt=False, **options)(function))
+
+
+def zero_words(*shape: int) -> Array:
+    """An array whose memory goes back to the system with it, where the allocator might keep it."""
+    mapped = mmap.mmap(-1, 8 * math.prod(shape), access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a kernel without huge pages
+            mapped.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapped, np.int64).reshape(shape)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from sqlssj.graph.machine import compiled, prefetch
+from sqlssj.graph.machine import compiled, prefetch, zero_words
 from sqlssj.graph.settings import Array
 
 Part = Array | int  # records still in a buffer, or a page's number
@@ -37,7 +37,7 @@ class Pools(ExitStack):
         # An odd number of cache lines keeps the buffers' ends out of each other's cache sets.
         self.page_rows = max(page_bytes // (8 * width) // 16 * 16 - 8, 8)
         self.spilled_bytes = 0
-        self._buffers = np.empty((workers, pools, self.page_rows, width), np.int64)
+        self._buffers = zero_words(workers, pools, self.page_rows, width)
         self._filled = np.zeros((workers, pools + 16), np.int64)[:, :pools]
         self._pages = [array("q") for _ in range(pools)]
         self._paged = np.zeros(pools, np.int64)

@@ -9,7 +9,7 @@ from sqlssj.graph.adjacency import Graph
 from sqlssj.graph.blocks import whole_view
 from sqlssj.graph.crew import Crew, Worker, rules_for
 from sqlssj.graph.kernel import LOW
-from sqlssj.graph.machine import compiled, mix, prefetch
+from sqlssj.graph.machine import compiled, mix, prefetch, zero_words
 from sqlssj.graph.pools import Pools
 from sqlssj.graph.scheduler import VISIT_POOL_SHARE, fits, walk_in_blocks
 from sqlssj.graph.settings import Array, Resources, WalkSettings, pieces
@@ -19,6 +19,7 @@ CountSink = Callable[[Array, Array, Array], None]
 
 # Tallies share the budget with a whole graph, but take the place of the blocks.
 _TALLY_SHARE, _TALLY_SHARE_AFTER_BLOCKS = 0.28, 0.45
+_SINK_BYTES = 48 * 10**6  # what writing one round's counts leaves allocated for the next
 _MOST_SLOTS = 2**21
 _FLUSH_SLOTS = 2**16
 _TASK_VISITS = 2**21
@@ -36,6 +37,8 @@ def count_visits(
 ) -> None:
     """Counts the visits of each group of consecutive walks to each vertex."""
     whole = fits(graph, resources)
+    if not whole:
+        resources = resources.less(min(resources.share(0.3), _SINK_BYTES), "The counts")
     with closing(Crew(resources)) as crew:
         room = resources.share(_TALLY_SHARE if whole else _TALLY_SHARE_AFTER_BLOCKS) // crew.size
         slots = min(room // 16, 2 * walks * settings.mean_visits, 8 * graph.vertices, _MOST_SLOTS)
@@ -58,7 +61,7 @@ class _Tally:
     """A hash table of fixed size, which hands on its counts whenever it fills."""
 
     def __init__(self, slots: int, group_size: int, sink: CountSink) -> None:
-        self._slots = np.zeros((slots, 2), np.int64)  # group and vertex; visits
+        self._slots = zero_words(slots, 2)  # group and vertex; visits
         self._free = self._capacity = slots * 5 // 8
         self._group_size, self._sink = group_size, sink
 

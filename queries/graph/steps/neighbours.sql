@@ -2,7 +2,7 @@
 --         vertices(vertex, id), whole
 -- Makes:  neighbours(source, neighbours)
 CREATE TABLE neighbours AS
-SELECT source, list_sort(list(DISTINCT id)) AS neighbours
+SELECT source, list_sort(list_distinct(list(id))) AS neighbours
 FROM arcs
 JOIN vertices ON vertex = target
 GROUP BY source;
