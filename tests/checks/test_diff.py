@@ -179,6 +179,12 @@ def test_a_key_is_found_or_whole_rows_are_compared(csv, engine, text, key):
     assert (result.key, result.identical) == (key, True)
 
 
+def test_a_found_key_is_one_that_pairs_rows(csv, engine):
+    files = csv("loaded,name|2024-01-01,a|2024-01-02,b", "loaded,name|2025-01-01,a|2025-01-02,b")
+    result = sqlssj.diff(*files, engine=engine)
+    assert (result.key, result.columns) == (["name"], {"loaded": 2})
+
+
 def test_differences_come_as_rows_and_examples(csv, engine):
     result = sqlssj.diff(
         *csv("id,v,w|1,a,1|2,b,2|3,c,3", "id,v,w|1,a,1|2,x,2|4,d,4"), engine=engine

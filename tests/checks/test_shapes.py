@@ -144,6 +144,14 @@ def test_empty_tables_work(rule, engine):
     assert (nothing.total, nothing.matched_fraction, nothing.passed) == (0, 1.0, True)
 
 
+def test_an_infinite_margin_is_tested_as_written(table, no_group_is_small):
+    source = table("row, x", "(0, 'inf'::DOUBLE), (1, '-inf'), (2, 'nan'), (3, 9)")
+    target = table("x", "('inf'::DOUBLE), ('-inf'), (1)")
+    rule = "abs(S.x - T.x) <= 0.1 * abs(S.x)"
+    missed = sqlssj.accuracy(source, target, rule=spelt(rule)).arrow()["row"].to_pylist()
+    assert missed == nested_loop(source, target, rule) == [3]
+
+
 def one_group(count, **columns):
     items = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
     return duckdb.sql(f"SELECT 1 AS id, {items} FROM range({count}) AS t(i)").to_arrow_table()

@@ -75,7 +75,12 @@ def band_ends(round: Round, search: Search, near: Nearness) -> Round | None:
 def nearest(round: Round, search: Search, near: Nearness) -> Round:
     """For one tolerance that does not depend on the target."""
     probe, value = (search.names[near.gap.of(side)] for side in ("source", "target"))
-    for op, where in ((">=", "below"), ("<=", "above")):
+    looks = {">=": "at or below", "<": "above"}
+    if near.sides and near.gap.of("source").type in ("FLOAT", "DOUBLE"):
+        # Infinity is within its own infinite margin of every value but itself.
+        endless = round.steps.partials(round.probes, ["count(*)"], f"{probe} = 'inf'")
+        looks |= {">": "below"} if any(count for (count,) in endless) else {}
+    for op, where in looks.items():
         about = f"The source rows that the nearest value {where} does not match."
         round = _as_of(round, round.candidates, f"{probe} {op} {value}", search.test, about)
     return round

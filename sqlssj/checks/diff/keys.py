@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 
-from sqlssj.checks.clauses import counted, fetch, select
+from sqlssj.checks.clauses import all_of, counted, fetch, same_keys, select
 from sqlssj.checks.columns import Column
 from sqlssj.checks.diff.layout import Layout
 from sqlssj.checks.kinds import Kind, digits
 from sqlssj.checks.setting import SIDES
 from sqlssj.engine.run import Run
-from sqlssj.engine.steps import ANYHOW, Step, by_key
+from sqlssj.engine.steps import ANYHOW, WHOLE, Step, by_key
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|pk|uuid|guid|sku|code|no|number))$|[a-z](Id|ID|Key)$")
 _SAMPLE_ROWS = 5_000
@@ -89,12 +89,32 @@ def find_key(
         return None
     sampled = zip(*(_unique_in_sample(run, candidates, side) for side in SIDES), strict=True)
     likely = (key for key, unique in zip(candidates, sampled, strict=True) if _will_do(key, unique))
-    for key in islice(likely, _MOST_PROOFS):
+    tried = list(islice(likely, _MOST_PROOFS))
+    if len(tried) > 1 and not all(map(_is_id, tried[0])):
+        tried.sort(key=lambda key: not _pairs_most_rows(run, key))
+    for key in tried:
         names = [column.name for column in key]
         counts = [count_keys(run, Layout.of(columns, names, {}), side) for side in SIDES]
         if _will_do(key, [each.repeated_keys == 0 for each in counts if each.rows]):
             return names, counts
     return None
+
+
+def _pairs_most_rows(run: Run, key: Sequence[Column]) -> bool:
+    """A load time may tell rows apart in each table, and yet pair none of them."""
+    layout = Layout.of(key, [column.name for column in key], {})
+    source, target = (select(layout.key_items(side), f"FROM {side}_rows") for side in SIDES)
+    on = all_of(same_keys(layout.key_names))
+    counting = (
+        f"SELECT (SELECT count(*) FROM key_sample) AS sampled, count(*) AS found\n"
+        f"FROM ({target}) AS target SEMI JOIN key_sample AS source ON {on}"
+    )
+    tasks = fetch(
+        run,
+        Step("key_sample", f"{source}\nLIMIT {_SAMPLE_ROWS}", {"source_rows": ANYHOW}),
+        Step("sample_found", counting, {"key_sample": WHOLE, "target_rows": ANYHOW}),
+    )
+    return bool(2 * sum(found for _, found in tasks) >= max((n for n, _ in tasks), default=0))
 
 
 def _will_do(key: Sequence[Column], unique: Sequence[bool]) -> bool:
