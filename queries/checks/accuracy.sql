@@ -9,7 +9,7 @@
 -- `make jobs` assembles this file from the parts that jobs.toml lists. Edit those.
 
 SET SESSION TimeZone = 'UTC';
-ATTACH ':memory:' AS work (ROW_GROUP_SIZE 16384);
+ATTACH ':memory:' AS work;
 USE work;
 
 -- The two files that `source` and `target` name. CSV is read as text with nothing guessed, since

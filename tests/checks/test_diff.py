@@ -69,6 +69,7 @@ def test_values_are_compared_exactly_as_values_and_as_keys(table, source, target
     ("source", "target", "options", "columns"),
     [
         ("id,v|1,007", "id,v|1,7", {}, {"v": 1}),
+        ("id,v|1,1", "id,v|1,9", {"tolerance": "1e99"}, {"v": 0}),
         ("id,v|1,1.10|2,n/a|3,", "id,v|1,1.1|2,5|3,", {}, {"v": 1}),
         ("id,v|1,2024-01-02|2,soon", "id,v|1,2024-01-02|2,2024-01-03", {}, {"v": 1}),
         ("id;v|1;1,5|2;n/a", "id;v|1;1,5|2;2,5", {}, {"v": 1}),

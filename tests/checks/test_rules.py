@@ -34,6 +34,7 @@ from sqlssj.checks.accuracy.syntax import MOST_CHARACTERS, MOST_DEPTH
         ("v|Ab|c", "v|aB", "source.v COLLATE NOCASE = target.v", 1),
         ("v|Ab|c", "v|ab", "source.v.lower() = target.v", 1),
         ("v|a b|c", "v|b", "list_bool_or([w = target.v FOR w IN split(source.v, ' ')])", 1),
+        ("v|1|2", "v|2", "source.v = target.v OR NULL", 1),
         ("a|1|2", "b|2", "a = b -- unqualified", 1),
         ('Order,"a""b"|1,x', 'ORDER,"a""b"|1,x', 'SOURCE."order" = target.Order AND source."a""b" = target."a""b"', 1),  # noqa: E501
         ("t,v|n,1|w,x", "t,v|n,1", "source.t = 'n' AND CAST(source.v AS INT) = target.v", 1),

@@ -86,7 +86,7 @@ class _Binder:
     def condition(self, value: _Value) -> Term:
         if value.term.type == "BOOLEAN":
             return value.term
-        if value.term.type == NULL.type and (value.term == NULL or value.vague):
+        if value.term.type == '"NULL"' or (value.vague and value.term.type == NULL.type):
             return call("OPERATOR_CAST", f"CAST({HOLE} AS BOOLEAN)", [value.term], "BOOLEAN")
         raise UsageError(
             f"Bad rule: {terms.described(value.term)} is {value.term.type}, where a condition is "

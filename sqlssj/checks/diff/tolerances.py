@@ -59,7 +59,8 @@ class Tolerance:
         attempts = [test("DOUBLE", literal(float(margin))), "false"]
         if self.amounts.type != "DOUBLE":
             scale = digits(self.amounts.type)[1]
-            if scale - min(int(margin.as_tuple().exponent), 0) < MOST_DIGITS:
+            margin_digits = max(margin.adjusted(), 0) - min(int(margin.as_tuple().exponent), 0)
+            if scale + margin_digits < MOST_DIGITS:
                 wide = f"DECIMAL({MOST_DIGITS},{scale})"
                 attempts.insert(0, f"TRY({test(wide, literal(margin))})")
         return f"coalesce({', '.join(attempts)})"
