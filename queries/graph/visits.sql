@@ -8,7 +8,7 @@
 -- `make jobs` assembles this file from the parts that jobs.toml lists. Edit those.
 
 SET SESSION TimeZone = 'UTC';
-ATTACH ':memory:' AS work (ROW_GROUP_SIZE 16384);
+ATTACH ':memory:' AS work;
 USE work;
 
 SELECT vertex, count(*) AS visits, count(*) / sum(count(*)) OVER () AS share
