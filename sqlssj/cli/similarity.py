@@ -201,8 +201,8 @@ def compare_algorithms(
     )  # fmt: skip
     if on_screen(common):
         columns, rows = result.head(result.count())
-        names = [name for name, _ in columns]
-        show_table(names, rows, numeric=[name for name, kind in columns if kind != "VARCHAR"])
+        names = [name.replace("_", " ") for name, _ in columns]
+        show_table(names, rows, numeric=names[1:3] + names[4:])
     else:
         show(result, common)
 

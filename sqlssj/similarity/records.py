@@ -25,12 +25,15 @@ def make_records(
     as_text |= len(kinds) > 1 or not all(map(is_list, kinds)) or bool(sides[0].block)
 
     def select(side: Side) -> str:
-        tokens = tokeniser.select({own: side.types[own] for own in side.on.values()}, as_text)
-        tokens = _blocked(f"list_distinct({tokens})" if distinct else tokens, side)
+        columns = {own: side.types[own] for own in side.on.values()}
+        tokens = tokeniser.pooled(columns, as_text)
+        tokens = f"list_distinct({tokens})" if distinct else tokens
+        tokens = f"within_block({tokens}, block)" if side.block else tokens
+        cleaned = tokeniser.cleaned(columns) + f", {_block(side)} AS block" * bool(side.block)
         number = int(side.name == "right")
         return (
-            f"SELECT {number}::TINYINT AS side, {'-' * number}record AS record, "
-            f"{tokens} AS tokens\nFROM {side.rows}"
+            f"SELECT {number}::TINYINT AS side, {'-' * number}record AS record, {tokens} AS tokens\n"
+            f"FROM (SELECT {cleaned} FROM {side.rows})"
         )
 
     about = "A record is its row number, negative in the right table."
@@ -53,9 +56,7 @@ def _report_empty(run: Run, sides: dict[str, Side]) -> None:
         )  # fmt: skip
 
 
-def _blocked(tokens: str, side: Side) -> str:
-    if not side.block:
-        return tokens
+def _block(side: Side) -> str:
     # 1999 and 1999.0 are one block.
     texts = (
         rf"regexp_replace({name}::VARCHAR, '\.0+$|(\.\d*?)0+$', '\1')"
@@ -63,4 +64,4 @@ def _blocked(tokens: str, side: Side) -> str:
         else f"nullif({name}::VARCHAR, '')"
         for name in side.block.values()
     )
-    return f"within_block({tokens}, {' || chr(0) || '.join(texts)})"
+    return f"hex({' || chr(0) || '.join(texts)})"

@@ -19,12 +19,22 @@ class Tokeniser:
     def __post_init__(self) -> None:
         self._of_text("")
 
-    def select(self, columns: Mapping[str, str], as_text: bool) -> str:
-        """The pooled tokens of `columns` (name to type). Lists keep their type unless `as_text`."""
+    def cleaned(self, columns: Mapping[str, str]) -> str:
+        """A select list in which the text among `columns` (name to type) is ready to be cut."""
+        spaced = "single_spaced" * self.tokens.startswith("qgram")
+        items = ", ".join(
+            f"{spaced}(normalised({name}::VARCHAR)) AS {name}"
+            for name, kind in columns.items()
+            if not is_list(kind)
+        )
+        return f"* REPLACE ({items})" if items else "*"
+
+    def pooled(self, columns: Mapping[str, str], as_text: bool) -> str:
+        """The tokens of the cleaned `columns`. Lists keep their type unless `as_text`."""
         lists = [
             f"list_filter({name}{'::VARCHAR[]' * as_text}, lambda token: token IS NOT NULL)"
             if is_list(kind)
-            else self._of_text(f"normalised({name}::VARCHAR)")
+            else self._of_text(name)
             for name, kind in columns.items()
         ]
         return lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
@@ -34,7 +44,7 @@ class Tokeniser:
         if self.tokens in ("words", "whitespace"):
             return f"{kind}({text})"
         if kind == "qgram" and re.fullmatch("[1-9][0-9]?", detail):
-            return f"qgrams(single_spaced({text}), {detail})"
+            return f"qgrams({text}, {detail})"
         if kind == "split" and detail:
             separator = literal(_NAMED_SEPARATORS.get(detail, detail))
             return f"split_at({text}, normalised({separator}))"

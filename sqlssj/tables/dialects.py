@@ -101,7 +101,7 @@ def _separator(text: str, claims_csv: bool) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared[1]  # Excel's hint
     body = _OPENING.sub("", text, count=1).strip("\n") or text
-    first = islice(io.StringIO(body[:_GUESS_CHARACTERS]), _GUESS_LINES)
+    first = islice(io.StringIO(body[:_GUESS_CHARACTERS].replace("\0", "")), _GUESS_LINES)
     lines = [line for line in first if line.strip() and not line.startswith(("# ", "% "))]
     if _is_edge_list(lines, claims_csv):
         return BLANKS

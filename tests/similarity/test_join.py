@@ -121,6 +121,7 @@ def test_blocks_compare_by_value_and_null_matches_nothing():
         (["Ab x", "ab x"], {"keep_case": True}, [1 / 3]),
         (["a-b\tc", "a-b\u00a0d"], {"tokens": "whitespace"}, [1 / 3]),
         (["new york; rome", "rome;oslo"], {"tokens": "split:;"}, [1 / 3]),
+        (["O’Neil–Ray", "o'ne\u00adil-ray"], {"tokens": "qgram:3"}, [1]),
         (["abcd", "abce"], {"tokens": "qgram:2"}, [0.5]),
         (["ab" * 200 + "c", "abab"], {"tokens": "qgram:3"}, [2 / 3]),
         (["नमस्ते दुनिया", "नमस्ते"], {}, [0.5]),

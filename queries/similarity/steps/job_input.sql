@@ -64,7 +64,10 @@ SELECT
     CASE
         WHEN typeof(compared) LIKE '%]'
             THEN list_filter(compared::VARCHAR[], lambda token: token IS NOT NULL)
-        WHEN getvariable('qgram') IS NULL THEN words(normalised(compared::VARCHAR))
-        ELSE qgrams(single_spaced(normalised(compared::VARCHAR)), getvariable('qgram')::INTEGER)
+        WHEN getvariable('qgram') IS NULL THEN words(plain)
+        ELSE qgrams(spaced, getvariable('qgram')::INTEGER)
     END AS tokens
-FROM input_rows;
+FROM (
+    SELECT *, single_spaced(plain) AS spaced
+    FROM (SELECT *, normalised(compared::VARCHAR) AS plain FROM input_rows)
+);

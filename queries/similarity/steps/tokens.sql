@@ -1,13 +1,21 @@
 -- Ways to cut a text into tokens.
+-- A macro computes its argument anew at each use, so give it a column, not an expression.
 -- Variables: keep_case, fold_accents.
 
--- NFC, with ligatures and full-width letters spelt plainly.
+-- NFC, with ligatures, full-width letters and typographic quotes and dashes as they are typed, and
+-- without soft hyphens and zero-width spaces.
+SET VARIABLE typeset = (
+    SELECT {
+        fancy: string_agg(chr(c::INT + 65248), '' ORDER BY c) || '‘’“”‐‑–—' || chr(173) || chr(8203),
+        plain: string_agg(chr(c::INT), '' ORDER BY c) || $$''""----$$
+    }
+    FROM range(33, 127) AS ascii (c)
+);
 CREATE OR REPLACE TEMP MACRO composed(txt) AS
-    if(NOT regexp_matches(txt, '[ﬀ-ﬄ！-～]'), nfc_normalize(txt), nfc_normalize(translate(
+    nfc_normalize(if(NOT regexp_matches(txt, '[ﬀ-ﬄ！-～‘’“”‐‑–—\x{AD}\x{200B}]'), txt, translate(
         replace(replace(replace(replace(replace(
             txt, 'ﬀ', 'ff'), 'ﬁ', 'fi'), 'ﬂ', 'fl'), 'ﬃ', 'ffi'), 'ﬄ', 'ffl'),
-        array_to_string(list_transform(range(33, 127), lambda c: chr(c::INT + 65248)), ''),
-        array_to_string(list_transform(range(33, 127), lambda c: chr(c::INT)), '')
+        getvariable('typeset').fancy, getvariable('typeset').plain
     )));
 
 CREATE OR REPLACE TEMP MACRO case_folded(txt) AS
@@ -58,5 +66,6 @@ CREATE OR REPLACE TEMP MACRO qgrams(txt, n) AS
     END;
 
 -- Tokens of different blocks differ, which makes the block a part of every join key.
+-- The block is in hexadecimal.
 CREATE OR REPLACE TEMP MACRO within_block(token_list, block) AS
-    if(block IS NULL, [], list_transform(token_list, lambda token: hex(block) || ':' || token));
+    if(block IS NULL, [], list_transform(token_list, lambda token: block || ':' || token));
