@@ -10,7 +10,6 @@ import sys
 from collections import Counter
 from functools import cache
 
-import duckdb
 import spark_peers
 from harness import SHARED, best_of, cached, table, unpacked
 from similarity_data import skewed
@@ -45,7 +44,7 @@ def session():
 
 
 def parquet(name, select):
-    return cached(f"spark-{name}.parquet", lambda file: duckdb.sql(select).write_parquet(str(file)))
+    return cached(f"spark-{name}.parquet", lambda file: sqlssj.sql(select).write(file))
 
 
 def sets(count):

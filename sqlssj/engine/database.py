@@ -14,9 +14,9 @@ from sqlssj.quoting import identifier, literal
 
 MOST_THREADS = 1024
 
-# DuckDB gives a row group to one thread, so small groups keep all cores busy on small tables.
+# A database of its own, so that an exported script leaves the user's database alone.
 WORKSPACE = """\
-ATTACH ':memory:' AS work (ROW_GROUP_SIZE 16384);
+ATTACH ':memory:' AS work;
 USE work;"""
 SESSION = "SET SESSION TimeZone = 'UTC';"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from sqlssj.engine.failures import translated
+from sqlssj.engine.failures import stoppable, translated
 from sqlssj.engine.options import RunOptions
 from sqlssj.engine.progress import showing
 from sqlssj.engine.stats import Moves, Stats, StepStats
@@ -39,6 +39,7 @@ class Meter:
             return f"step {done + 1} of {done + self.waiting + 1}: {name}"
 
         with ExitStack() as stack:
+            stack.enter_context(stoppable(self._interrupt))
             if self._limit:
                 stack.enter_context(self._limit.spending(self._interrupt))
             stack.enter_context(translated())

@@ -61,6 +61,13 @@ def test_an_input_that_a_variable_switches_off_moves_nothing(tmp_path):
     assert stats.traffic(2).shuffled_rows == 10
 
 
+def test_a_step_may_hold_numbers_that_json_lacks(tmp_path):
+    select = "SELECT k FROM a WHERE k NOT IN ('inf'::DOUBLE, '-inf'::DOUBLE, 'nan'::DOUBLE)"
+    step = Step("finite", select, {"a": by_key("k")})
+    stats = forecast(tmp_path, 2, step, a={"k": [1.0, 2.0], "unread": [1, 2]})
+    assert stats.traffic(2).shuffled_bytes == 16
+
+
 def test_the_command_line_shows_the_forecast(cli, tmp_path):
     (file := tmp_path / "sets.txt").write_text("a b c\na b c d\nx y\n")
     done = cli("join", file, "--threshold", 0.7, "--count", "--stats", "--workers", 8)

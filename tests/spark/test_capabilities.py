@@ -139,14 +139,24 @@ def test_a_star_on_a_subject_partitioned_store_is_joined_in_place(cluster, store
     assert plans[1][0] != "in place"
 
 
-def test_walks(cluster, tmp_path):
-    chance, edges = random.Random(2), tmp_path / "edges.parquet"
-    pairs = [(chance.randrange(200), chance.randrange(200)) for _ in range(1500)]
-    pl.DataFrame(pairs, ["source", "target"], orient="row").write_parquet(edges)
-    options = {"steps": 6, "walks_per_vertex": 3, "seed": 5}
-    expected = bag(sqlssj.walk(edges, **options))
-    assert len(expected) == 600
-    assert bag(sqlssj.walk(edges, **options, **cluster)) == expected
+def test_walks_over_a_stored_graph(cluster, tmp_path):
+    chance = random.Random(2)
+    pairs = [(f"v{chance.randrange(200)}", f"v{chance.randrange(200)}") for _ in range(1500)]
+    edges = pl.DataFrame(pairs, ["source", "target"], orient="row")
+    sqlssj.build_graph(edges, store := tmp_path / "graph", undirected=True)
+    rules = {"steps": 6, "walks_per_vertex": 3, "p": 0.5, "q": 2, "seed": 5}
+    local, spread = (sqlssj.walk(store, **rules, **on) for on in ({}, cluster))
+    assert spread.pl().equals(local.pl())
+    assert (local.count(), spread.stats.plan["tasks"] > 1) == (600, True)
+
+
+def test_edges_and_starts_may_be_dataframes(spark):
+    edges, starts = pl.DataFrame({"a": [1, 2, 3, 3], "b": [2, 3, 1, 2]}), pl.DataFrame({"id": [3]})
+    given = [spark.createDataFrame(each.to_arrow()) for each in (edges, starts)]
+    spread = sqlssj.walk(given[0], starts=given[1], steps=9, spark=spark).spark()
+    assert (
+        list(map(tuple, spread.collect())) == sqlssj.walk(edges, starts=starts, steps=9).pl().rows()
+    )
 
 
 @pytest.mark.parametrize("partitions", [1, 2, 7])

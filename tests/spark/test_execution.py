@@ -190,6 +190,16 @@ def test_a_task_that_fails_once_loses_and_repeats_nothing(spark, start, tmp_path
     assert moves(run)["last"].shuffled_rows == 4000
 
 
+def test_tables_go_to_the_checkpoint_folder_if_there_is_one(spark, start, tmp_path):
+    spark.sparkContext.setCheckpointDir(str(tmp_path / "checkpoints"))
+    try:
+        found = rows(start({"spark": spark}, a=numbers(30), b=numbers(20)), JOIN)
+    finally:
+        spark.sparkContext.setCheckpointDir(None)
+    assert found == Counter((i, i, i) for i in range(20))
+    assert list(tmp_path.glob("checkpoints/*/rdd-*/part-*"))
+
+
 def test_a_failure_in_a_task_is_our_own_error(cluster, start):
     run = start(cluster, a=numbers(10))
     with pytest.raises(InputError, match=r"^bad row 7$"):

@@ -20,6 +20,7 @@ from sqlssj.quoting import literal
 from sqlssj.tables.table import describe
 
 T = TypeVar("T")
+_NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|-?(?i:infinity|inf|nan)')
 _PARSE = "SELECT json_serialize_sql(?)"
 
 
@@ -142,6 +143,10 @@ class Catalog:
             ).fetchall()
         finally:
             con.execute("ROLLBACK")
+        if re.search(
+            r"[:,\[]-?(?i:inf|nan)", text
+        ):  # DuckDB writes these numbers bare, unlike JSON
+            text = _NOT_FINITE.sub(lambda found: found[1] or "null", text)
         report = json.loads(text)
         if report["error"]:  # not every function can be serialised
             return Lineage({name: frozenset(self.columns(name)) for name in inputs})

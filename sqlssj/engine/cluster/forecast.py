@@ -1,7 +1,7 @@
 """Works out, during a local run, what its steps would move between workers."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -34,6 +34,8 @@ from sqlssj.quoting import identifier
 
 T = TypeVar("T")
 
+_Sizes = tuple[list[int], list[int], list[int]]
+
 _FINE_BUCKETS = 256  # for each worker: enough that one count serves most numbers of buckets
 _WIDTHS = {
     "boolean": 1, "tinyint": 1, "utinyint": 1, "enum": 1, "smallint": 2, "usmallint": 2,
@@ -60,6 +62,8 @@ class Forecast(Local):
         with self._clusters() as clusters:
             stages = [self._plan(step, cluster) for cluster in clusters]
         super().make(step)
+        for tables in self._tables.values():
+            tables.pop(step.name, None)
         with self._clusters() as clusters:
             for cluster, stage in zip(clusters, stages, strict=True):
                 held = cluster.store(replace(stage, exchanges=()))
@@ -79,6 +83,8 @@ class Forecast(Local):
     def drop(self, drop: Drop) -> None:
         super().drop(drop)
         self._catalog.forget(drop.name)
+        for tables in self._tables.values():
+            tables.pop(drop.name, None)
 
     def fetch(self, sql: str) -> list[tuple[object, ...]]:
         self._statistics(sql)
@@ -105,15 +111,16 @@ class Forecast(Local):
         return stage
 
     def _planner(self, cluster: "_OnPaper") -> Planner:
-        made = self._tables[cluster.workers]
-        tables = {name: made[name] for name in self._catalog.tables}
-        return Planner(self._catalog, cluster, tables, cluster.workers)
+        return Planner(self._catalog, cluster, cluster.tables, cluster.workers)
 
     @contextmanager
     def _clusters(self, ending: Sequence[Step] = ()) -> Iterator[list["_OnPaper"]]:
         with self._catalog.planning(ending):
             counts = _Counts(self._catalog, math.lcm(*self._tables))
-            yield [_OnPaper(counts, workers, self._meter.moves) for workers in self._tables]
+            yield [
+                _OnPaper(counts, workers, tables, self._meter.moves)
+                for workers, tables in self._tables.items()
+            ]
 
 
 class _Counts:
@@ -124,32 +131,18 @@ class _Counts:
         self._fine = workers * _FINE_BUCKETS
         self._answers: dict[str, list[tuple[int, ...]]] = {}
 
-    def sizes(self, query: str, columns: Columns, key: Key | None) -> list[list[int]]:
-        """The rows and the bytes in each bucket."""
+    def sizes(self, query: str, columns: Columns, key: Key | None) -> _Sizes:
+        """The rows of each bucket, the bytes of each bucket, and the bytes of each column."""
         con = self.catalog.database.con
-        real = {c: kind for c, kind in columns.items() if c not in PLACEHOLDER}
-        width = " + ".join(_bytes(identifier(c), con.dtype(kind)) for c, kind in real.items())
-        rows = f"SELECT {key.hash if key else 0} AS key, {width or 1} AS width"
-        select = f"{rows} FROM ({query}\n)"
-        return self._by_bucket(select, ["count(*)", "sum(width)"], key.buckets if key else 1)
-
-    def in_slices(self, step: Step, slices: int) -> str:
-        """A query for what a partial aggregate gives on that many equal runs of its input."""
-        catalog, con = self.catalog, self.catalog.database.con
-        reads = catalog.lineage(step, catalog.output(step)).reads
-        split = next(name for name in reads if isinstance(step.needs[name], Anyhow))
-        columns = padded(catalog.columns(split), reads[split])
-        source = f"SELECT {columns} FROM ({catalog.query(split)}\n)"
-        [(rows,)] = con.execute(f"CREATE TEMP TABLE sqlssj_sliced AS {source}").fetchall()
-        table = f"sqlssj_partial_{step.name}_{slices}"
-        inputs = {name: catalog.query(name) for name in step.needs}
-        inputs = {name: query for name, query in inputs.items() if query != f"FROM {name}"}
-        for number, (low, high) in enumerate(pairwise(equal_bounds(rows, slices))):
-            inputs[split] = f"FROM sqlssj_sliced WHERE rowid >= {low} AND rowid < {high}"
-            into = f"INSERT INTO {table}" if number else f"CREATE OR REPLACE TEMP TABLE {table} AS"
-            con.execute(f"{into} {with_inputs(inputs, step.select)}")
-        con.execute("DROP TABLE sqlssj_sliced")
-        return f"FROM {table}"
+        widths = [
+            "1" if name in PLACEHOLDER else _bytes(identifier(name), con.dtype(kind))
+            for name, kind in columns.items()
+        ]
+        items = "".join(f", {width} AS w{place}" for place, width in enumerate(widths))
+        select = f"SELECT {key.hash if key else 0} AS key{items} FROM ({query}\n)"
+        sums = ["count(*)", *(f"sum(w{place})" for place in range(len(widths)))]
+        rows, *sizes = self._by_bucket(select, sums, key.buckets if key else 1)
+        return rows, list(map(sum, zip(*sizes, strict=True))), list(map(sum, sizes))
 
     def work(self, keys: dict[str, Key], buckets: int) -> list[int]:
         """The joined rows in each bucket: for each key, the product of its rows in each input."""
@@ -176,25 +169,27 @@ class _Counts:
 
 
 class _OnPaper:
-    """A cluster that keeps only a query for each table, and notes what it was asked to move."""
+    """A cluster that stores only partial aggregates, and notes what it was asked to move."""
 
-    def __init__(self, counts: _Counts, workers: int, moves: Moves) -> None:
-        self._counts, self.workers, self._moves = counts, workers, moves
+    def __init__(
+        self, counts: _Counts, workers: int, tables: Mapping[str, Held], moves: Moves
+    ) -> None:
+        self._counts, self.workers, self.tables, self._moves = counts, workers, tables, moves
+        self._sliced = {name: held.data for name, held in tables.items() if held.data}
 
     def store(self, stage: Stage, key: Key | None = None) -> Held:
         self.account(stage)
-        query = stage.held.data if stage.held else self._counts.catalog.query(stage.name)
-        if stage.partial and stage.partitions > 1:
-            query = self._counts.in_slices(stage.partial, stage.partitions)
-        rows, sizes = self._counts.sizes(query, stage.columns, key)
-        even = [sum(rows) // stage.partitions] * stage.partitions
-        return Held(stage.name, stage.columns, even, rows, sizes, stage.partitioning, key, query)
+        for step, slices in stage.partials:
+            self._sliced[step.name] = self._in_slices(step, slices)
+        sizes = self._counts.sizes(self._query(stage.name), stage.columns, key)
+        even = [sum(sizes[0]) // stage.partitions] * stage.partitions
+        sliced = self._sliced.get(stage.name)
+        return Held(stage.name, stage.columns, even, *sizes, stage.partitioning, key, sliced)
 
     def upload(self, name: str, columns: Columns) -> Held:
-        query = self._counts.catalog.query(name)
-        rows, sizes = self._counts.sizes(query, columns, None)
-        partitions = sum(sizes) // BROADCAST_BYTES + 1
-        return Held(name, columns, [sum(rows) // partitions] * partitions, rows, sizes, data=query)
+        sizes = self._counts.sizes(self._query(name), columns, None)
+        partitions = sum(sizes[1]) // BROADCAST_BYTES + 1
+        return Held(name, columns, [sum(sizes[0]) // partitions] * partitions, *sizes)
 
     def account(self, stage: Stage) -> None:
         for exchange in stage.exchanges:
@@ -207,6 +202,33 @@ class _OnPaper:
             if len(exchange.keyed) > 1:
                 moved = self._with_work(moved, exchange)
             self._moves.setdefault(exchange.step.name, {})[self.workers] = moved
+
+    def _query(self, name: str) -> str:
+        """A table's rows as a cluster would have them, with partial aggregates left partial."""
+        catalog = self._counts.catalog
+        if name in self._sliced:
+            return str(self._sliced[name])
+        if view := catalog.views.get(name):
+            inputs = {each: self._query(each) for each in view.needs}
+            if any(query != catalog.query(each) for each, query in inputs.items()):
+                return with_inputs(_changed(inputs), view.select)
+        return catalog.query(name)
+
+    def _in_slices(self, step: Step, slices: int) -> str:
+        """A query for what a partial aggregate gives on that many equal runs of its input."""
+        catalog, con = self._counts.catalog, self._counts.catalog.database.con
+        reads = catalog.lineage(step, catalog.output(step)).reads
+        split = next(name for name in reads if isinstance(step.needs[name], Anyhow))
+        inputs = {name: self._query(name) for name in step.needs}
+        source = f"SELECT {padded(catalog.columns(split), reads[split])} FROM ({inputs[split]}\n)"
+        [(rows,)] = con.execute(f"CREATE OR REPLACE TEMP TABLE sqlssj_whole AS {source}").fetchall()
+        table = f"sqlssj_partial_{step.name}_{self.workers}"
+        for number, (low, high) in enumerate(pairwise(equal_bounds(rows, slices))):
+            inputs[split] = f"FROM sqlssj_whole WHERE rowid >= {low} AND rowid < {high}"
+            into = f"INSERT INTO {table}" if number else f"CREATE OR REPLACE TEMP TABLE {table} AS"
+            con.execute(f"{into} {with_inputs(_changed(inputs), step.select)}")
+        con.execute("DROP TABLE sqlssj_whole")
+        return f"FROM {table}"
 
     def _with_work(self, moved: Traffic, exchange: Exchange) -> Traffic:
         stored = [feed for feed in exchange.feeds if feed.held.key]
@@ -230,6 +252,10 @@ class _OnPaper:
             types.append([kinds[column.lower()] for column in need.columns])
         common = tuple(map(catalog.common_type, zip(*types, strict=True)))
         return {name: Key(columns, common, 1) for name, columns in keys.items()}
+
+
+def _changed(queries: Mapping[str, str]) -> dict[str, str]:
+    return {name: query for name, query in queries.items() if query != f"FROM {name}"}
 
 
 def _bytes(value: str, kind: DuckDBPyType, depth: int = 0) -> str:

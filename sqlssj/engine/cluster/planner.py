@@ -25,6 +25,7 @@ from sqlssj.engine.cluster.stages import (
     Held,
     Key,
     Partitioning,
+    Route,
     Shuffle,
     Stage,
     Stay,
@@ -105,13 +106,11 @@ class Planner:
         held = self._stored[name, *columns] = self._cluster.upload(name, columns)
         return self._reading(held, columns)
 
-    def _reading(
-        self, held: Held, columns: Columns, route: Stay | Broadcast | Shuffle | None = None
-    ) -> Stage:
+    def _reading(self, held: Held, columns: Columns, route: Route | None = None) -> Stage:
         sent = columns if columns.keys() <= held.columns.keys() else held.columns
         feed = Feed(next(self._aliases), held, sent, route or Stay())
         select = f"SELECT {listed(columns)} FROM {feed.alias}"
-        stage = Stage(held.name, select, columns, 1, (feed,), bytes=held.bytes)
+        stage = Stage(held.name, select, columns, 1, (feed,), bytes=held.bytes_of(sent))
         if isinstance(feed.route, Stay):
             kept = held.partitioning and set(held.partitioning.columns) <= columns.keys()
             partitioning = held.partitioning if kept else None
@@ -158,6 +157,12 @@ class Planner:
         exchanges = [each for n, stage in routed.items() for each in stage.exchanges]
         if plan := _described(step, moved, keyed, bool(whole and not split)):
             exchanges.append(Exchange(step, plan, partitions, moved, tuple(keyed)))
+        splits = {name: routed[name] for name in split}
+        partitioning = _passed_on(lineage, list(columns), splits, partitions)
+        partials = [each for stage in routed.values() for each in stage.partials]
+        aggregates = len(split) == 1 and not keyed and split[0] not in lineage.linear
+        if aggregates and partitions > 1 and not partitioning:
+            partials.append((step, partitions))
         queries = {name: self._query(name, routed.get(name), partitions) for name in step.needs}
         return Stage(
             step.name,
@@ -165,10 +170,10 @@ class Planner:
             columns,
             partitions,
             tuple(feed for stage in routed.values() for feed in stage.feeds),
-            _passed_on(lineage, list(columns), {name: routed[name] for name in split}, partitions),
+            partitioning,
             tuple(exchanges),
             sum(stage.bytes for stage in routed.values()),
-            step if len(split) == 1 and not keyed and split[0] not in lineage.linear else None,
+            tuple(partials),
         )
 
     def _query(self, name: str, stage: Stage | None, partitions: int) -> str:
@@ -259,25 +264,42 @@ class Planner:
             keys = {name: tuple(key[place] for place in layout[0]) for name, key in keys.items()}
             types, partitions = chosen.types, chosen.count
         buckets = routing.bucket_count(partitions)
-        moving = {
-            name: self._cluster.store(stage, Key(keys[name], types, buckets))
-            for name, stage in inputs.items()
-            if name not in staying
-        }
-        routes: Mapping[str, Stay | Broadcast | Shuffle] | None
-        if staying:
-            routes = dict.fromkeys(moving, Shuffle(partitions))
-        elif not (routes := routing.broadcast_routes(moving, linear, self._workers)):
-            size = sum(held.bytes for held in moving.values())
-            partitions = min(buckets, routing.partition_count(size, self._workers))
-            routes = routing.shuffle_routes(moving, linear, partitions)
+        moving: dict[str, Held] = {}
+
+        def stays(name: str, size: int) -> bool:
+            others = sum(held.bytes for other, held in moving.items() if other != name)
+            spread = inputs[name].partitions
+            return (
+                not staying
+                and len(inputs) > 1
+                and name in linear
+                and routing.worth_broadcasting(others, size, spread, self._workers)
+            )
+
+        # The largest comes last: if it is a table, and can stay, it need not be put in buckets.
+        for name in sorted(inputs.keys() - staying, key=lambda n: (inputs[n].bytes, n)):
+            stage, last = inputs[name], len(moving) == len(inputs) - 1
+            if last and stage.held and stays(name, stage.bytes):
+                staying[name] = stage
+                routes: Mapping[str, Route] = dict.fromkeys(moving, Broadcast())
+                break
+            moving[name] = self._cluster.store(stage, Key(keys[name], types, buckets))
+        else:
+            largest = max(moving, key=lambda name: moving[name].bytes)
+            if staying:
+                routes = dict.fromkeys(moving, Shuffle(partitions))
+            elif stays(largest, moving[largest].bytes):
+                routes = {name: Stay() if name == largest else Broadcast() for name in moving}
+            else:
+                size = sum(held.bytes for held in moving.values())
+                partitions = min(buckets, routing.partition_count(size, self._workers))
+                routes = routing.shuffle_routes(moving, linear, partitions)
         for name, route in routes.items():
-            sent = [column for column in inputs[name].columns if column in lineage.reads[name]]
-            stage = self._reading(moving[name], self._picked(name, sent), route)
+            stage = self._reading(moving[name], self._picked(name, lineage.reads[name]), route)
             if isinstance(route, Shuffle) and not route.pieces:
                 stage = replace(stage, partitioning=Partitioning(keys[name], types, partitions))
             staying[name] = stage
-        return staying
+        return {name: staying[name] for name in inputs}
 
 
 def _key_columns(step: Step, name: str, stage: Stage) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 
-from sqlssj.engine.cluster.stages import Broadcast, Held, Shuffle, Stay
+from sqlssj.engine.cluster.stages import Held, Shuffle
 
 PARTITION_BYTES = 128 * 10**6
 BROADCAST_BYTES = 32 * 10**6  # the most that passes through the driver at a time
@@ -28,24 +28,16 @@ def bucket_count(partitions: int) -> int:
     return count
 
 
-def broadcast_routes(
-    inputs: Mapping[str, Held], linear: Collection[str], workers: int
-) -> dict[str, Stay | Broadcast | Shuffle] | None:
-    """Leaves the largest input where it is, if broadcasting the others halves the traffic."""
-    largest = max(inputs, key=lambda name: inputs[name].bytes)
-    size = inputs[largest].bytes
-    others = sum(held.bytes for held in inputs.values()) - size
-    crowded = len(inputs[largest].partition_rows) < workers and size > SPREAD_BYTES
-    if largest not in linear or crowded or len(inputs) == 1:
-        return None
-    if others > BROADCAST_BYTES or 2 * others * workers > size + others:
-        return None
-    return {name: Stay() if name == largest else Broadcast() for name in inputs}
+def worth_broadcasting(others: int, staying: int, partitions: int, workers: int) -> bool:
+    """Whether sending `others` bytes to every worker halves the traffic of a shuffle, and the
+    input that would stay in its `partitions` keeps the workers busy."""
+    crowded = 2 * partitions <= workers and staying > SPREAD_BYTES
+    return not crowded and others <= BROADCAST_BYTES and 2 * others * workers <= staying + others
 
 
 def shuffle_routes(
     inputs: Mapping[str, Held], linear: Collection[str], partitions: int
-) -> dict[str, Stay | Broadcast | Shuffle]:
+) -> dict[str, Shuffle]:
     """A bucket that would fill half a partition is dealt out, and its partners follow as copies."""
     best: tuple[float, str, dict[int, int]] = (0, "", {})
     for name in inputs.keys() & linear if partitions > 1 else ():

@@ -47,6 +47,7 @@ class Held:
     partition_rows: Sequence[int]
     bucket_rows: Sequence[int]
     bucket_bytes: Sequence[int]
+    column_bytes: Sequence[int]
     partitioning: Partitioning | None = None
     key: Key | None = None
     data: Any = None  # the cluster's handle
@@ -58,6 +59,10 @@ class Held:
     @property
     def bytes(self) -> int:
         return sum(self.bucket_bytes)
+
+    def bytes_of(self, columns: Columns) -> int:
+        sizes = zip(self.columns, self.column_bytes, strict=True)
+        return sum(size for name, size in sizes if name in columns)
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,9 @@ class Shuffle:
         return received
 
 
+Route = Stay | Broadcast | Shuffle
+
+
 @dataclass(frozen=True)
 class Feed:
     """Held rows, which a task reads as table `alias`."""
@@ -96,7 +104,7 @@ class Feed:
     alias: str
     held: Held
     columns: Columns
-    route: Stay | Broadcast | Shuffle
+    route: Route
 
 
 @dataclass(frozen=True)
@@ -130,7 +138,8 @@ class Stage:
     partitioning: Partitioning | None = None
     exchanges: tuple[Exchange, ...] = ()
     bytes: int = 0  # of what it reads, as a first guess at what it gives
-    partial: Step | None = None  # its step, if that gives more rows the finer its input is split
+    # The steps in it that give more rows the finer their input is split, and their partitions.
+    partials: tuple[tuple[Step, int], ...] = ()
     held: Held | None = None  # its rows, if it does no more than read them
 
 

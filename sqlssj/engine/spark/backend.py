@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain
+from threading import Thread
 from typing import Any
 
 import pyarrow
@@ -115,8 +116,11 @@ class SparkBackend:
         self._kept = [data for data in self._kept if data in keep]
 
     def cancel(self) -> None:
+        """From a thread of its own: a signal may find this one in the midst of a call to Java."""
         if self._tag:
-            self._context.cancelJobsWithTag(self._tag)
+            caller = Thread(target=self._context.cancelJobsWithTag, args=[self._tag])
+            caller.start()
+            caller.join()
 
     @contextmanager
     def _jobs(self) -> Iterator[None]:
@@ -126,9 +130,6 @@ class SparkBackend:
         try:
             with spark_failures():
                 yield
-        except (KeyboardInterrupt, SystemExit):
-            self.cancel()
-            raise
         finally:
             self._context.removeJobTag(tag)
 

@@ -31,6 +31,7 @@ class Report:
     partition_rows: dict[int, int] = field(default_factory=dict)
     bucket_rows: Counter[int] = field(default_factory=Counter)
     bucket_bytes: Counter[int] = field(default_factory=Counter)
+    column_bytes: Counter[int] = field(default_factory=Counter)
     received_rows: Counter[tuple[str, int]] = field(default_factory=Counter)  # by feed, partition
     received_bytes: Counter[str] = field(default_factory=Counter)
     spilled_bytes: int = 0
@@ -40,6 +41,7 @@ class Report:
         self.partition_rows |= other.partition_rows
         self.bucket_rows.update(other.bucket_rows)
         self.bucket_bytes.update(other.bucket_bytes)
+        self.column_bytes.update(other.column_bytes)
         self.received_rows.update(other.received_rows)
         self.received_bytes.update(other.received_bytes)
         self.spilled_bytes += other.spilled_bytes
@@ -62,6 +64,7 @@ def pack(
             counts = numpy.bincount(numbers).tolist()
             # A heavy bucket comes in many blocks, so that it can be dealt out.
             most = min(most, max(LEAST_BLOCK_ROWS, 2 * len(chunk) // buckets))
+        report.column_bytes.update({n: column.nbytes for n, column in enumerate(chunk.columns)})
         start = 0
         for bucket, count in enumerate(counts):
             for offset in range(0, count, most):

@@ -95,6 +95,7 @@ class Storing:
             [rows for _, rows in sorted(report.partition_rows.items())] or [0],
             [report.bucket_rows[bucket] for bucket in buckets],
             [report.bucket_bytes[bucket] for bucket in buckets],
+            [report.column_bytes[place] for place in range(len(columns))],
             key=key,
             data=data,
         )
