@@ -85,6 +85,8 @@ def rank_records(run: Run, inputs: Inputs, weight_power: int = 0, to_store: bool
 
 
 def make_sets(run: Run, gathering: str) -> None:
+    if gathering == "searched_sets":
+        include(run, "stored_bitmaps")
     include(run, gathering, "sets")
 
 

@@ -68,15 +68,12 @@ def open_stored(source: Source, name: str) -> Stored | None:
 
 def store(run: Run, draft: Contents, side: Side, tokeniser: Tokeniser) -> None:
     """Writes the run's rows, `vocabulary` and `distinct_sets`."""
-    include(run, "bitmap_word")
-    sets = (
-        "SELECT list_min(records) AS stored_id, size, tokens, records,\n"
-        "    bitmap_word(tokens, 1, 1)::DECIMAL(38, 0) AS bitmap\nFROM distinct_sets"
-    )
+    include(run, "bitmap_word", "stored_bitmaps")
+    sets = "SELECT list_min(records) AS stored_id, * EXCLUDE (side) FROM sets_with_bits"
     files = {
         "rows": Step("stored", f"FROM {side.rows}", {side.rows: ANYHOW}),
         "vocabulary": Step("stored", "FROM vocabulary", {"vocabulary": WHOLE}),
-        "sets": Step("stored", sets, {"distinct_sets": ANYHOW}),
+        "sets": Step("stored", sets, {"sets_with_bits": ANYHOW}),
     }
     for name, step in files.items():
         Result(run, step).write(draft.data / f"{name}.parquet")

@@ -1,27 +1,32 @@
 -- A few sets against many stored ones: one scan picks the stored sets that pass the prefix and
 -- bitmap filters with any of the few, and only those go on to the join.
--- Reads:  distinct_sets(side, size, tokens), split anyhow
--- Makes:  search_tokens(token, size, bitmap, spare)
+-- Reads:  sets_with_bits(side, size, tokens, low_bits, high_bits), split anyhow
+-- Makes:  search_tokens(token, size, low_bits, high_bits, spare)
 CREATE OR REPLACE TABLE search_tokens AS
 SELECT
     unnest(tokens[:greatest(0, prefix_length(tokens, least_shared(size, side)))]) AS token,
-    size, bitmap, (len(tokens) - bit_count(bitmap))::INTEGER AS spare
-FROM (SELECT *, bitmap_word(tokens, 1, 1) AS bitmap FROM distinct_sets);
+    size, low_bits, high_bits,
+    (len(tokens) - bit_count(low_bits) - bit_count(high_bits))::INTEGER AS spare
+FROM sets_with_bits;
 
--- Reads:  stored_sets(stored_id, side, size, tokens, bitmap), split anyhow
---         search_tokens(token, size, bitmap, spare), whole
+-- Reads:  stored_sets(stored_id, side, size, tokens, low_bits, high_bits), split anyhow
+--         search_tokens(token, size, low_bits, high_bits, spare), whole
 -- Makes:  found_ids(stored_id)
 CREATE OR REPLACE TABLE found_ids AS
 SELECT DISTINCT stored_id
 FROM (
     SELECT
         unnest(tokens[:greatest(0, prefix_length(tokens, least_shared(size, side)))]) AS token,
-        stored_id, side, size, bitmap
+        stored_id, side, size, low_bits, high_bits
     FROM stored_sets
 ) AS stored
 JOIN search_tokens AS sought USING (token)
 WHERE pair_reaches(
-    least(bit_count(stored.bitmap & sought.bitmap) + spare, stored.size),
+    least(
+        stored.size,
+        spare + bit_count(stored.low_bits & sought.low_bits)
+            + bit_count(stored.high_bits & sought.high_bits)
+    ),
     side, stored.size, sought.size
 );
 
