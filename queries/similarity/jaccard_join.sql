@@ -177,21 +177,25 @@ SELECT token, count(*) AS uses, if(getvariable('two_tables'), sum(side), 0)::BIG
 FROM (SELECT side, unnest(tokens) AS token FROM records)
 GROUP BY token;
 
--- One order for all tokens, rarest first; with two tables, by the pairs that a token makes.
 -- A token that is used once is shared by no pair. It is private: it gets no rank, and counts only
 -- towards the size of its set.
 -- Variables: least_uses, 2 unless every token must keep a rank.
--- Reads:  token_counts(token, uses, right_uses), whole
--- Makes:  vocabulary(token, token_rank)
-CREATE OR REPLACE TABLE vocabulary AS
+-- Reads:  token_counts(token, uses, right_uses), split by token
+-- Makes:  token_totals(token, total, pairs_across)
+CREATE OR REPLACE VIEW token_totals AS
 SELECT
-    token,
-    row_number() OVER (
-        ORDER BY (sum(uses) - sum(right_uses))::DOUBLE * sum(right_uses), sum(uses)::BIGINT, token
-    )::INTEGER AS token_rank
+    token, sum(uses)::BIGINT AS total,
+    (sum(uses) - sum(right_uses))::DOUBLE * sum(right_uses) AS pairs_across
 FROM token_counts
 GROUP BY token
-HAVING sum(uses) >= getvariable('least_uses');
+HAVING total >= getvariable('least_uses');
+
+-- One order for all tokens, rarest first; with two tables, by the pairs that a token makes.
+-- Reads:  token_totals(token, total, pairs_across), whole
+-- Makes:  vocabulary(token, token_rank)
+CREATE OR REPLACE TABLE vocabulary AS
+SELECT token, row_number() OVER (ORDER BY pairs_across, total, token)::INTEGER AS token_rank
+FROM token_totals;
 
 -- Each record as a set: its distinct ranks in order, and its size with the private tokens.
 -- Reads:  records(side, record, tokens), split anyhow
@@ -230,26 +234,40 @@ GROUP BY side, size, tokens;
 -- Makes:  sets_to_join(side, size, tokens, records)
 CREATE OR REPLACE VIEW sets_to_join AS FROM distinct_sets;
 
--- Reads:  sets_to_join(side, size), split by size
--- Makes:  size_counts(size, side, sets)
-CREATE OR REPLACE TABLE size_counts AS
-SELECT size, side, count(*) AS sets FROM sets_to_join GROUP BY size, side;
+-- The sets of one size are numbered in slices, so that no task has them all.
+-- Reads:  sets_to_join(side, size, tokens, records), split anyhow
+-- Makes:  sliced_sets(side, size, tokens, records, slice)
+CREATE OR REPLACE VIEW sliced_sets AS
+SELECT *, (records[1] & 15)::TINYINT AS slice FROM sets_to_join;
 
--- Reads:  size_counts(size, side, sets), whole
+-- Reads:  sliced_sets(side, size, slice), split anyhow
+-- Makes:  slice_counts(size, side, slice, n), with a row per partition for each slice
+CREATE OR REPLACE VIEW slice_counts AS
+SELECT size, side, slice, count(*) AS n FROM sliced_sets GROUP BY size, side, slice;
+
+-- Reads:  slice_counts(size, side, slice, n), whole
+-- Makes:  slices(size, side, slice, sets, earlier_sets)
+CREATE OR REPLACE TABLE slices AS
+SELECT *, (sum(sets) OVER (ORDER BY size, side, slice) - sets)::INTEGER AS earlier_sets
+FROM (SELECT size, side, slice, sum(n)::BIGINT AS sets FROM slice_counts GROUP BY ALL);
+
+-- Reads:  slices(size, side, sets, earlier_sets), whole
 -- Makes:  sizes(size, side, sets, smaller_sets)
 CREATE OR REPLACE TABLE sizes AS
-SELECT *, (sum(sets) OVER (ORDER BY size, side) - sets)::INTEGER AS smaller_sets FROM size_counts;
+SELECT size, side, sum(sets)::BIGINT AS sets, min(earlier_sets) AS smaller_sets
+FROM slices
+GROUP BY size, side;
 
 -- Sets are numbered from 0 in order of size, so that a lower number also means "not larger".
--- Reads:  sets_to_join(side, size, tokens, records), split by size
---         sizes(size, side, smaller_sets), whole
+-- Reads:  sliced_sets(side, size, tokens, records, slice), split by size, slice
+--         slices(size, side, slice, earlier_sets), whole
 -- Makes:  sets(set_id, side, size, tokens, records, copies)
 CREATE OR REPLACE TABLE sets AS
 SELECT
-    (smaller_sets + place - 1)::INTEGER AS set_id,
+    (earlier_sets + place - 1)::INTEGER AS set_id,
     side, size, tokens, records, len(records)::INTEGER AS copies
-FROM (SELECT *, row_number() OVER (PARTITION BY size, side) AS place FROM sets_to_join)
-JOIN sizes USING (size, side);
+FROM (SELECT *, row_number() OVER (PARTITION BY size, side, slice) AS place FROM sliced_sets)
+JOIN slices USING (size, side, slice);
 
 -- The size that three in four sets stay within.
 SET VARIABLE typical_size = (
@@ -377,30 +395,30 @@ FROM prefix_tokens
 GROUP BY token;
 
 -- Sorting a signature costs as much as joining 50 rows, and a split leaves about a quarter of a
--- token's joined rows. Tokens from `split_from` on are split. With weights none is, since a
--- second shared token may then lie anywhere.
--- Reads:  prefix_counts(token, probes, postings, right_probes, right_postings, split_rows), whole
+-- token's joined rows. With weights nothing is split, as a second shared token may lie anywhere.
+-- Reads:  prefix_counts(token, probes, postings, right_probes, right_postings, split_rows), split by token
+-- Makes:  token_costs(token, joined, whole, split), for the tokens that join anything
+CREATE OR REPLACE VIEW token_costs AS
+SELECT
+    token,
+    if(
+        getvariable('two_sided'),
+        (probes - right_probes) * right_postings + right_probes * (postings - right_postings),
+        probes * postings - postings
+    ) AS joined,
+    50 * probes + joined AS whole,
+    if(getvariable('weighted'), whole, 50 * split_rows + joined / 4) AS split
+FROM (SELECT token, sum(COLUMNS(* EXCLUDE (token))::DOUBLE) FROM prefix_counts GROUP BY token)
+    AS totals (token, probes, postings, right_probes, right_postings, split_rows)
+WHERE joined > 0;
+
+-- Tokens from `split_from` on are split.
+-- Reads:  token_costs(token, whole, split), whole
 -- Makes:  prefix_plan(split_from, split_tokens, first_token, cost)
 CREATE OR REPLACE TABLE prefix_plan AS
-WITH totals AS (
-    SELECT token, sum(COLUMNS(* EXCLUDE (token))::DOUBLE) FROM prefix_counts GROUP BY token
-),
-costs AS (
-    SELECT
-        token,
-        if(
-            getvariable('two_sided'),
-            (probes - right_probes) * right_postings + right_probes * (postings - right_postings),
-            probes * postings - postings
-        ) AS joined,
-        50 * probes + joined AS whole,
-        if(getvariable('weighted'), whole, 50 * split_rows + joined / 4) AS split
-    FROM totals AS t (token, probes, postings, right_probes, right_postings, split_rows)
-),
-savings AS (
+WITH savings AS (
     SELECT *, sum(whole - split) OVER from_here AS saving, count(*) OVER from_here AS tokens
-    FROM costs
-    WHERE joined > 0
+    FROM token_costs
     WINDOW from_here AS (ORDER BY token DESC)
 )
 SELECT

@@ -26,30 +26,30 @@ FROM prefix_tokens
 GROUP BY token;
 
 -- Sorting a signature costs as much as joining 50 rows, and a split leaves about a quarter of a
--- token's joined rows. Tokens from `split_from` on are split. With weights none is, since a
--- second shared token may then lie anywhere.
--- Reads:  prefix_counts(token, probes, postings, right_probes, right_postings, split_rows), whole
+-- token's joined rows. With weights nothing is split, as a second shared token may lie anywhere.
+-- Reads:  prefix_counts(token, probes, postings, right_probes, right_postings, split_rows), split by token
+-- Makes:  token_costs(token, joined, whole, split), for the tokens that join anything
+CREATE OR REPLACE VIEW token_costs AS
+SELECT
+    token,
+    if(
+        getvariable('two_sided'),
+        (probes - right_probes) * right_postings + right_probes * (postings - right_postings),
+        probes * postings - postings
+    ) AS joined,
+    50 * probes + joined AS whole,
+    if(getvariable('weighted'), whole, 50 * split_rows + joined / 4) AS split
+FROM (SELECT token, sum(COLUMNS(* EXCLUDE (token))::DOUBLE) FROM prefix_counts GROUP BY token)
+    AS totals (token, probes, postings, right_probes, right_postings, split_rows)
+WHERE joined > 0;
+
+-- Tokens from `split_from` on are split.
+-- Reads:  token_costs(token, whole, split), whole
 -- Makes:  prefix_plan(split_from, split_tokens, first_token, cost)
 CREATE OR REPLACE TABLE prefix_plan AS
-WITH totals AS (
-    SELECT token, sum(COLUMNS(* EXCLUDE (token))::DOUBLE) FROM prefix_counts GROUP BY token
-),
-costs AS (
-    SELECT
-        token,
-        if(
-            getvariable('two_sided'),
-            (probes - right_probes) * right_postings + right_probes * (postings - right_postings),
-            probes * postings - postings
-        ) AS joined,
-        50 * probes + joined AS whole,
-        if(getvariable('weighted'), whole, 50 * split_rows + joined / 4) AS split
-    FROM totals AS t (token, probes, postings, right_probes, right_postings, split_rows)
-),
-savings AS (
+WITH savings AS (
     SELECT *, sum(whole - split) OVER from_here AS saving, count(*) OVER from_here AS tokens
-    FROM costs
-    WHERE joined > 0
+    FROM token_costs
     WINDOW from_here AS (ORDER BY token DESC)
 )
 SELECT
