@@ -127,6 +127,19 @@ def test_rows_are_numbered_in_the_order_of_their_files(cluster, tmp_path):
     assert job(**cluster) == job()
 
 
+@pytest.mark.parametrize("extension", ["parquet", "csv", "csv.gz", "jsonl", "orc"])
+def test_every_file_is_read_as_often_as_it_is_named(monkeypatch, tmp_path, extension):
+    stand_in(monkeypatch, 2)
+    files = [tmp_path / f"{name}.{extension}" for name in ("z [1]", "it's", "z [1]")]
+    for size, file in enumerate(files, 1500):
+        Result(Run(), Step("made", numbers(size))).write(file)
+    runs = [Run(), Run(engine="spark")]
+    for run in runs:
+        run.source("a", run.read(files, "a"))
+    local, spread = (rows(run, numbered("last", "a", "record")) for run in runs)
+    assert (spread, len(spread)) == (local, 4505)
+
+
 def test_nothing_large_passes_through_the_driver(monkeypatch, start):
     monkeypatch.setattr(routing, "BROADCAST_BYTES", 1000)
     backend = stand_in(monkeypatch, 3)

@@ -31,12 +31,13 @@ class Scan:
     reader: str
     options: str
     columns: Columns
-    files: Mapping[str, int]  # path to size
-    rows: Mapping[str, int] | None  # of each file, if a range of its rows can be read
+    files: list[str]
+    sizes: list[int]
+    rows: list[int] | None  # of each file, if a range of its rows can be read
 
     @property
     def bytes(self) -> int:
-        return sum(self.files.values())
+        return sum(self.sizes)
 
     @property
     def nothing(self) -> str:
@@ -44,13 +45,13 @@ class Scan:
 
     def pieces(self, workers: int) -> list[str]:
         """Queries that give the rows in their order, a like share each."""
-        sizes = self.rows or self.files
-        total = sum(sizes.values())
+        sizes = self.rows or self.sizes
+        total = sum(sizes)
         count = workers * math.ceil(self.bytes / PIECE_BYTES / workers)
         count = max(1, min(count, total // LEAST_PIECE_ROWS if self.rows else len(self.files)))
         parts: list[list[str]] = [[] for _ in range(count)]
         before, bounds = 0, equal_bounds(total, count)
-        for file, size in sizes.items():
+        for file, size in zip(self.files, sizes, strict=True):
             read = f"FROM {self.reader}({literal([glob.escape(file)])}{self.options})"
             first = min(before * count // max(total, 1), count - 1)
             if not self.rows:
@@ -78,16 +79,16 @@ def find_scans(con: duckdb.DuckDBPyConnection, select: str) -> list[Scan]:
     text, scans = select.encode(), []
     for start, opening, comma, closing in _calls(text):
         reader, paths = text[start:opening].decode().strip(), text[opening + 1 : comma].decode()
-        found = con.execute(f"FROM glob({paths})").fetchall()
-        files = {path: Path(path).stat().st_size for (path,) in found}
+        files = [path for (path,) in con.execute(f"FROM glob({paths})").fetchall()]
+        sizes = [Path(path).stat().st_size for path in files]
         columns = describe(con, f"FROM {text[start : closing + 1].decode()}")
         rows = None
         if reader == "read_parquet" and "file_row_number" not in map(str.lower, columns):
             footers = f"SELECT file_name, num_rows FROM parquet_file_metadata({paths})"
             counted = dict(con.execute(footers).fetchall())
-            rows = {path: counted[path] for path in files}
+            rows = [counted[path] for path in files]
         options = text[comma:closing].decode()
-        scans.append(Scan(start, closing + 1, reader, options, columns, files, rows))
+        scans.append(Scan(start, closing + 1, reader, options, columns, files, sizes, rows))
     return scans
 
 
