@@ -147,7 +147,7 @@ class SparkBackend:
         """Not a cache: a step may number its rows differently if it runs a second time."""
         if self._context.getCheckpointDir():
             return frame.checkpoint()
-        return frame.localCheckpoint(storageLevel=StorageLevel.DISK_ONLY)
+        return frame.localCheckpoint(storageLevel=StorageLevel.MEMORY_AND_DISK_DESER)
 
     def _collected(self, data: _Kept) -> list[bytes]:
         if data.collected is None:
@@ -170,7 +170,9 @@ class SparkBackend:
                 parts.append((tagged.select("feed", "rows"), len(feed.held.partition_rows)))
         if moving:
             union = reduce(DataFrame.union, moving).repartitionById(partitions, "target")
-            parts.append((union.sortWithinPartitions("feed", "place")["feed", "rows"], partitions))
+            if partitions == 1:  # one task gets the rows in their order
+                union = union.sortWithinPartitions("feed", "place")
+            parts.append((union.select("feed", "rows"), partitions))
         if not parts:
             return self._starters(partitions, "feed string, rows binary")
         if len(parts) == 1 and parts[0][1] == partitions:

@@ -17,6 +17,10 @@ BLOCK_BYTES = 10**6
 LEAST_BLOCK_ROWS = 64
 BATCH_ROWS = 2**15
 
+# The JVM copies a block several times, which costs more than compressing it.
+_WRITING = pyarrow.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_READING = pyarrow.ipc.IpcReadOptions(use_threads=False)
+
 
 class Block(NamedTuple):
     bucket: int
@@ -77,7 +81,7 @@ def pack(
 
 
 def unpack(rows: bytes | pyarrow.Buffer) -> pyarrow.Table:
-    return pyarrow.ipc.open_stream(rows).read_all()
+    return pyarrow.ipc.open_stream(rows, options=_READING).read_all()
 
 
 def chunks(parts: Iterable[pyarrow.RecordBatch | pyarrow.Table]) -> Iterator[pyarrow.Table]:
@@ -101,6 +105,6 @@ def insert(con: DuckDBPyConnection, table: str, rows: pyarrow.Table) -> None:
 
 def _encoded(rows: pyarrow.Table) -> bytes:
     sink = pyarrow.BufferOutputStream()
-    with pyarrow.ipc.new_stream(sink, rows.schema) as stream:
+    with pyarrow.ipc.new_stream(sink, rows.schema, options=_WRITING) as stream:
         stream.write_table(rows)
     return bytes(sink.getvalue().to_pybytes())
