@@ -8,29 +8,51 @@ SET SESSION TimeZone = 'UTC';
 ATTACH ':memory:' AS work;
 USE work;
 
--- The two files that `source` and `target` name. CSV is read as text with nothing guessed, since
--- DuckDB's guesses can skip rows and change values.
--- Makes:  source_rows, target_rows
+-- The query that reads a CSV or Parquet file, or the table with a plain name. CSV is read as text,
+-- strictly, since DuckDB's guesses can skip rows and change values. Unless the variable `separator`
+-- is set, the separator is the header's first comma, semicolon, tab or bar outside quotes.
 CREATE MACRO quoted(text) AS '''' || replace(text, '''', '''''') || '''';
-CREATE MACRO named(text) AS '"' || replace(text, '"', '""') || '"';
 CREATE MACRO is_csv(path) AS regexp_matches(path, '(?i)\.[ct]sv(\.gz|\.zst)?$');
+CREATE MACRO lines_of(path) AS format(
+    $$FROM read_csv({}, columns = {{line: 'VARCHAR'}}, auto_detect = false, header = false,
+        delim = chr(0), quote = '', escape = '', hive_partitioning = false)$$,
+    quoted(path));
+CREATE MACRO separator_of(path) AS coalesce(
+    getvariable('separator'),
+    if(path ILIKE '%.tsv%', chr(9), NULL),
+    (
+        SELECT nullif(regexp_extract(line, '^(?:"[^"]*"|[^",;\t|])*([,;\t|])', 1), '')
+        FROM query(if(is_csv(path), lines_of(path), 'SELECT '''' AS line'))
+        LIMIT 1
+    ),
+    ',');
 CREATE MACRO scan_of(path) AS CASE
-    WHEN path IS NULL THEN error('Set the variables `source` and `target` to files.')
     WHEN is_csv(path) THEN format(
         $$FROM read_csv({}, delim = {}, quote = '"', escape = '"', comment = '', skip = 0,
-            header = true, all_varchar = true, hive_partitioning = false)$$,
-        quoted(path),
-        quoted(coalesce(getvariable('separator'), if(path ILIKE '%.tsv%', chr(9), ','))))
-    ELSE format('FROM read_parquet({}, union_by_name = true, hive_partitioning = false)', quoted(path))
+            header = true, all_varchar = true, hive_partitioning = false)
+        WHERE strlen(coalesce(*COLUMNS(*))) > 0$$,
+        quoted(path), quoted(separator_of(path)))
+    WHEN regexp_matches(path, '[./*]') THEN format(
+        'FROM read_parquet({}, union_by_name = true, hive_partitioning = false)', quoted(path))
+    ELSE format('FROM query_table({})', quoted(path))
 END;
+
+-- The two files that `source` and `target` name.
+-- Makes:  source_rows, target_rows
+CREATE MACRO named(text) AS '"' || replace(text, '"', '""') || '"';
 
 -- A variable's column names, in lower case. It may be a list, or text with commas.
 CREATE MACRO names_in(given) AS list_transform(
     coalesce(TRY_CAST(given AS VARCHAR[]), string_split(given::VARCHAR, ','), []),
     lambda item: lower(trim(item)));
 
-CREATE VIEW source_rows AS FROM query(scan_of(getvariable('source')));
-CREATE VIEW target_rows AS FROM query(scan_of(getvariable('target')));
+SET VARIABLE both_are_named = coalesce(
+    getvariable('source') || getvariable('target'),
+    error('Set the variables `source` and `target` to files.'));
+SET VARIABLE source_file = scan_of(getvariable('source'));
+SET VARIABLE target_file = scan_of(getvariable('target'));
+CREATE VIEW source_rows AS FROM query(getvariable('source_file'));
+CREATE VIEW target_rows AS FROM query(getvariable('target_file'));
 
 -- Both tables, with each column that they share in one type that loses nothing. Text takes a type
 -- only if every value fits it, so 007 stays text.

@@ -2,7 +2,7 @@
 --
 --     duckdb -cmd "SET VARIABLE input='edges.parquet'" -f queries/graph/exact_graphlets.sql
 --
--- Variables: input; source_column and target_column.
+-- Variables: input; source_column and target_column; separator.
 -- Gives: triangles, open_wedges, concentration.
 --
 -- `make jobs` assembles this file from the parts that jobs.toml lists. Edit those.
@@ -11,10 +11,41 @@ SET SESSION TimeZone = 'UTC';
 ATTACH ':memory:' AS work;
 USE work;
 
+-- The query that reads a CSV or Parquet file, or the table with a plain name. CSV is read as text,
+-- strictly, since DuckDB's guesses can skip rows and change values. Unless the variable `separator`
+-- is set, the separator is the header's first comma, semicolon, tab or bar outside quotes.
+CREATE MACRO quoted(text) AS '''' || replace(text, '''', '''''') || '''';
+CREATE MACRO is_csv(path) AS regexp_matches(path, '(?i)\.[ct]sv(\.gz|\.zst)?$');
+CREATE MACRO lines_of(path) AS format(
+    $$FROM read_csv({}, columns = {{line: 'VARCHAR'}}, auto_detect = false, header = false,
+        delim = chr(0), quote = '', escape = '', hive_partitioning = false)$$,
+    quoted(path));
+CREATE MACRO separator_of(path) AS coalesce(
+    getvariable('separator'),
+    if(path ILIKE '%.tsv%', chr(9), NULL),
+    (
+        SELECT nullif(regexp_extract(line, '^(?:"[^"]*"|[^",;\t|])*([,;\t|])', 1), '')
+        FROM query(if(is_csv(path), lines_of(path), 'SELECT '''' AS line'))
+        LIMIT 1
+    ),
+    ',');
+CREATE MACRO scan_of(path) AS CASE
+    WHEN is_csv(path) THEN format(
+        $$FROM read_csv({}, delim = {}, quote = '"', escape = '"', comment = '', skip = 0,
+            header = true, all_varchar = true, hive_partitioning = false)
+        WHERE strlen(coalesce(*COLUMNS(*))) > 0$$,
+        quoted(path), quoted(separator_of(path)))
+    WHEN regexp_matches(path, '[./*]') THEN format(
+        'FROM read_parquet({}, union_by_name = true, hive_partitioning = false)', quoted(path))
+    ELSE format('FROM query_table({})', quoted(path))
+END;
+
 -- The edges in the file that `input` names. Its columns are `source` and `target`, unless the
 -- variables `source_column` and `target_column` name others.
 -- Makes:  edge_list(source, target)
-CREATE VIEW edge_list AS
+SET VARIABLE input = coalesce(getvariable('input'), error('Set the variable `input` to a file.'));
+SET VARIABLE input_file = scan_of(getvariable('input'));
+CREATE TABLE edge_rows AS
 SELECT
     coalesce(source, error('An edge has no source.')) AS source,
     coalesce(target, error('An edge has no target.')) AS target
@@ -22,8 +53,18 @@ FROM (
     SELECT
         COLUMNS([coalesce(getvariable('source_column'), 'source')]) AS source,
         COLUMNS([coalesce(getvariable('target_column'), 'target')]) AS target
-    FROM query_table(coalesce(getvariable('input'), error('Set the variable `input` to a file.')))
+    FROM query(getvariable('input_file'))
 );
+
+-- The ids of a CSV file become integers only if all print back as they were written.
+CREATE MACRO is_integer(id) AS TRY_CAST(id AS BIGINT)::VARCHAR IS NOT DISTINCT FROM id::VARCHAR;
+SET VARIABLE integer_ids = (
+    SELECT bool_and(is_integer(source) AND is_integer(target))
+    FROM edge_rows
+    WHERE is_csv(getvariable('input'))
+);
+CREATE VIEW edge_list AS
+FROM query(if(getvariable('integer_ids'), 'SELECT COLUMNS(*)::BIGINT ', '') || 'FROM edge_rows');
 
 -- Which ids are vertices?
 -- Reads:  edge_list(source, target), split anyhow

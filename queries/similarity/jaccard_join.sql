@@ -13,6 +13,35 @@ SET SESSION TimeZone = 'UTC';
 ATTACH ':memory:' AS work;
 USE work;
 
+-- The query that reads a CSV or Parquet file, or the table with a plain name. CSV is read as text,
+-- strictly, since DuckDB's guesses can skip rows and change values. Unless the variable `separator`
+-- is set, the separator is the header's first comma, semicolon, tab or bar outside quotes.
+CREATE MACRO quoted(text) AS '''' || replace(text, '''', '''''') || '''';
+CREATE MACRO is_csv(path) AS regexp_matches(path, '(?i)\.[ct]sv(\.gz|\.zst)?$');
+CREATE MACRO lines_of(path) AS format(
+    $$FROM read_csv({}, columns = {{line: 'VARCHAR'}}, auto_detect = false, header = false,
+        delim = chr(0), quote = '', escape = '', hive_partitioning = false)$$,
+    quoted(path));
+CREATE MACRO separator_of(path) AS coalesce(
+    getvariable('separator'),
+    if(path ILIKE '%.tsv%', chr(9), NULL),
+    (
+        SELECT nullif(regexp_extract(line, '^(?:"[^"]*"|[^",;\t|])*([,;\t|])', 1), '')
+        FROM query(if(is_csv(path), lines_of(path), 'SELECT '''' AS line'))
+        LIMIT 1
+    ),
+    ',');
+CREATE MACRO scan_of(path) AS CASE
+    WHEN is_csv(path) THEN format(
+        $$FROM read_csv({}, delim = {}, quote = '"', escape = '"', comment = '', skip = 0,
+            header = true, all_varchar = true, hive_partitioning = false)
+        WHERE strlen(coalesce(*COLUMNS(*))) > 0$$,
+        quoted(path), quoted(separator_of(path)))
+    WHEN regexp_matches(path, '[./*]') THEN format(
+        'FROM read_parquet({}, union_by_name = true, hive_partitioning = false)', quoted(path))
+    ELSE format('FROM query_table({})', quoted(path))
+END;
+
 -- Ways to cut a text into tokens.
 -- A macro computes its argument anew at each use, so give it a column, not an expression.
 -- Variables: keep_case, fold_accents.
@@ -101,18 +130,12 @@ SET VARIABLE least_uses = 2;
 SET VARIABLE keep_case = coalesce(getvariable('keep_case'), false);
 SET VARIABLE fold_accents = coalesce(getvariable('fold_accents'), false);
 
--- A CSV file is read strictly and as text, since DuckDB's guesses can skip rows and change values.
-CREATE OR REPLACE VIEW input_table AS
-FROM query(CASE
-    WHEN regexp_matches(getvariable('input'), '(?i)\.(txt|dat)(\.gz)?$') THEN $$
-        FROM read_csv(getvariable('input'), columns = {line: 'VARCHAR'}, auto_detect = false,
-            header = false, delim = chr(0), quote = '', escape = '', hive_partitioning = false) $$
-    WHEN regexp_matches(getvariable('input'), '(?i)\.[ct]sv(\.gz)?$') THEN $$
-        FROM read_csv(getvariable('input'), header = true, skip = 0, all_varchar = true,
-            comment = '', quote = '"', escape = '"', hive_partitioning = false,
-            delim = coalesce(getvariable('separator'), if(getvariable('input') ILIKE '%.tsv%', chr(9), ','))) $$
-    ELSE $$ FROM query_table(getvariable('input')) $$
-END);
+SET VARIABLE input_file = if(
+    regexp_matches(getvariable('input'), '(?i)\.(txt|dat)(\.gz)?$'),
+    lines_of(getvariable('input')),
+    scan_of(getvariable('input'))
+);
+CREATE OR REPLACE VIEW input_table AS FROM query(getvariable('input_file'));
 
 CREATE OR REPLACE TABLE input_columns AS
 SELECT column_name AS name, column_type LIKE '%]' AS is_list FROM (DESCRIBE input_table);

@@ -8,6 +8,8 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
+from tests.conftest import ROOT
+
 HEADER = ["order", 'a"b', "partner", "amount", "day"]
 ROWS = [
     ["007", "Zoë Müller; café", "012", Decimal("1234.50"), date(2024, 1, 25)],
@@ -84,3 +86,26 @@ def test_a_date_that_reads_in_two_ways_is_named(cli, tmp_path, command):
     done = cli(*(str(each).format(saved, clean=clean) for each in COMMANDS[command]))
     assert done.code == 2
     assert "'01/02/2024' in column 'day' is ambiguous" in done.err
+
+
+@pytest.mark.parametrize(
+    ("job", "variables"),
+    [
+        ("similarity/jaccard_join", {"on_column": 'a"b', "id_column": "order", "threshold": 0.5}),
+        ("checks/diff", {"target": "clean.csv", "key": "order"}),
+        ("graph/adjacency", {"source_column": "order", "target_column": "partner"}),
+    ],
+)
+def test_a_job_file_reads_other_separators_and_empty_rows(shell, tmp_path, job, variables):
+    (tmp_path / "clean.csv").write_text(text(), encoding="utf-8")
+    saved = text([ROWS[0], [], *ROWS[1:], [""] * 5], separator=";", end="\r\n")
+    (tmp_path / "saved.csv").write_bytes(saved.encode("utf-8-sig"))
+
+    def rows(file):
+        given = variables | {"input": file, "source": file}
+        before = "".join(f"SET VARIABLE {name} = '{value}';" for name, value in given.items())
+        done = shell(ROOT / "queries" / f"{job}.sql", before)
+        assert done.code == 0, done.err
+        return sorted(done.rows[1:])
+
+    assert rows("saved.csv") == rows("clean.csv") != []

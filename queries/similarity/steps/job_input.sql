@@ -14,18 +14,12 @@ SET VARIABLE least_uses = 2;
 SET VARIABLE keep_case = coalesce(getvariable('keep_case'), false);
 SET VARIABLE fold_accents = coalesce(getvariable('fold_accents'), false);
 
--- A CSV file is read strictly and as text, since DuckDB's guesses can skip rows and change values.
-CREATE OR REPLACE VIEW input_table AS
-FROM query(CASE
-    WHEN regexp_matches(getvariable('input'), '(?i)\.(txt|dat)(\.gz)?$') THEN $$
-        FROM read_csv(getvariable('input'), columns = {line: 'VARCHAR'}, auto_detect = false,
-            header = false, delim = chr(0), quote = '', escape = '', hive_partitioning = false) $$
-    WHEN regexp_matches(getvariable('input'), '(?i)\.[ct]sv(\.gz)?$') THEN $$
-        FROM read_csv(getvariable('input'), header = true, skip = 0, all_varchar = true,
-            comment = '', quote = '"', escape = '"', hive_partitioning = false,
-            delim = coalesce(getvariable('separator'), if(getvariable('input') ILIKE '%.tsv%', chr(9), ','))) $$
-    ELSE $$ FROM query_table(getvariable('input')) $$
-END);
+SET VARIABLE input_file = if(
+    regexp_matches(getvariable('input'), '(?i)\.(txt|dat)(\.gz)?$'),
+    lines_of(getvariable('input')),
+    scan_of(getvariable('input'))
+);
+CREATE OR REPLACE VIEW input_table AS FROM query(getvariable('input_file'));
 
 CREATE OR REPLACE TABLE input_columns AS
 SELECT column_name AS name, column_type LIKE '%]' AS is_list FROM (DESCRIBE input_table);
