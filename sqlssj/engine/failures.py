@@ -59,8 +59,8 @@ def stoppable(interrupt: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        for each, handler in handlers.items():
+            signal.signal(each, handler)
         if raised:  # DuckDB replaces it with an error of its own
             raise raised[0] from None
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sqlssj.engine.run import Run
 from sqlssj.engine.stats import Stats
 from sqlssj.engine.steps import ANYHOW, WHOLE, Step
+from sqlssj.tables.storable import storable
 from sqlssj.tables.writing import write_table
 
 if TYPE_CHECKING:
@@ -32,10 +33,15 @@ class Result:
         return self._run.evaluate(self._steps, lambda sql: con.sql(sql).to_arrow_table(), len)
 
     def pl(self) -> "polars.DataFrame":
-        """All rows as a Polars frame."""
+        """All rows as a Polars frame. A type that Polars lacks, such as INTERVAL, comes as text."""
         import polars
 
-        return polars.DataFrame(self.arrow())
+        con = self._run.con
+
+        def frame(select: str) -> polars.DataFrame:
+            return polars.DataFrame(con.sql(storable(con, select, "polars")).to_arrow_table())
+
+        return self._run.evaluate(self._steps, frame, len)
 
     def spark(self) -> Any:
         """All rows as a Spark DataFrame, which stays on the cluster that ran the job."""

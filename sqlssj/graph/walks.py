@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar, Unpack
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import numpy as np
 import pyarrow
@@ -23,6 +23,9 @@ from sqlssj.tables.atomic import check_destination, replacing
 from sqlssj.tables.formats import DUCKDB_COMPRESSIONS, compression, extension
 from sqlssj.tables.inputs import Source
 from sqlssj.tables.writing import output_format, write_table
+
+if TYPE_CHECKING:
+    import polars
 
 T = TypeVar("T")
 
@@ -101,6 +104,11 @@ class Walks(Result):
 
     def arrow(self) -> pyarrow.Table:
         return pyarrow.Table.from_batches(self.batches())
+
+    def pl(self) -> "polars.DataFrame":
+        import polars
+
+        return polars.DataFrame(self.arrow())
 
     def write(self, path: str | PathLike[str]) -> int:
         """As for any result. A `.txt` file gets one walk a line, with spaces between the ids."""

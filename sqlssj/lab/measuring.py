@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from sqlssj.engine.time_limit import TimeLimitError
 from sqlssj.errors import ResourceError, SqlssjError
 from sqlssj.lab.answers import fingerprint
 from sqlssj.lab.journal import Row
@@ -14,7 +15,7 @@ from sqlssj.lab.workload import NamedQuery
 from sqlssj.store.costs import Cost
 from sqlssj.store.layouts import Layout
 from sqlssj.store.results import QueryResult
-from sqlssj.store.store import QueryTimeout, Store
+from sqlssj.store.store import Store
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Meter:
             result.pl()
             seconds = time.perf_counter() - start
         if seconds > self.timeout:
-            raise QueryTimeout
+            raise TimeLimitError
         return round(seconds, 6)
 
     def _examined(self, store: Store, query: NamedQuery) -> Row:
@@ -108,6 +109,6 @@ def _skew(cost: Cost, workers: int) -> float:
 
 
 def _failure(error: SqlssjError) -> Row:
-    if isinstance(error, QueryTimeout):
+    if isinstance(error, TimeLimitError):
         return {"status": "timeout"}
     return {"status": "error", "message": str(error).partition("\n")[0]}

@@ -32,7 +32,8 @@ def make_records(
         cleaned = tokeniser.cleaned(columns) + f", {_block(side)} AS block" * bool(side.block)
         number = int(side.name == "right")
         return (
-            f"SELECT {number}::TINYINT AS side, {'-' * number}record AS record, {tokens} AS tokens\n"
+            f"SELECT {number}::TINYINT AS side, {'-' * number}record AS record, "
+            f"{tokens} AS tokens\n"
             f"FROM (SELECT {cleaned} FROM {side.rows})"
         )
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Self, Unpack
 from sqlssj.engine.database import Database
 from sqlssj.engine.options import RunOptions
 from sqlssj.engine.run import Run
-from sqlssj.engine.time_limit import TimeLimitError
 from sqlssj.engine.user_sql import query_text
 from sqlssj.errors import InputError, UsageError
 from sqlssj.sparql.algebra import Graph, Query, descendants
@@ -34,7 +33,6 @@ from sqlssj.tables.folders import MANIFEST
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-QueryTimeout = TimeLimitError
 _log = logging.getLogger("sqlssj")
 
 

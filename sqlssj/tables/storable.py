@@ -19,7 +19,12 @@ _ORC = (
     | dict.fromkeys(["timestamp_s", "timestamp_ms"], "TIMESTAMP")
     | dict.fromkeys(["uuid", "enum", "time", "time_ns", "bit", "variant", "null"], _TEXT)
 )
-_CASTS = {"parquet": _PARQUET, "orc": _ORC, "avro": _ORC | {"timestamp_ns": _TEXT}}
+_CASTS = {
+    "parquet": _PARQUET,
+    "orc": _ORC,
+    "avro": _ORC | {"timestamp_ns": _TEXT},
+    "polars": _PARQUET | {"uuid": _TEXT, "bit": _TEXT, "variant": _TEXT},
+}
 _CELLS = {"boolean", "tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint",
           "uinteger", "ubigint", "double", "decimal", "date", "timestamp"}  # fmt: skip
 

@@ -6,6 +6,7 @@ import duckdb
 import polars as pl
 import pytest
 
+import sqlssj
 from sqlssj import InputError, ResourceError, UsageError
 from sqlssj.engine import progress
 from sqlssj.engine.options import memory_bytes
@@ -156,3 +157,8 @@ def test_limits_belong_to_the_owner_of_a_connection():
 @pytest.mark.parametrize(("text", "size"), [("500MB", 5e8), ("2 GiB", 2**31), ("1.5g", 1.5e9)])
 def test_sizes_of_memory(text, size):
     assert memory_bytes(text) == size
+
+
+def test_a_type_that_polars_lacks_comes_as_text():
+    frame = sqlssj.sql("SELECT INTERVAL 14 MONTH AS span, [INTERVAL 1 DAY] AS spans").pl()
+    assert frame.rows() == [("1 year 2 months", ["1 day"])]

@@ -137,7 +137,8 @@ class Planner:
             if (read := lineage.reads.get(name)) is not None
         }
         if step.numbers and inputs:
-            return self._numbered(step, *inputs.values(), columns)
+            [source] = inputs.values()
+            return self._numbered(step, source, columns)
         whole = [name for name in inputs if isinstance(step.needs[name], Whole)]
         keyed = [name for name in inputs if isinstance(step.needs[name], ByKey)]
         # Each of these rebinds an input to the stage that delivers it.
