@@ -12,7 +12,7 @@ from functools import cache
 
 import spark_peers
 from harness import SHARED, best_of, cached, table, unpacked
-from similarity_data import skewed
+from similarity_data import public, skewed
 
 import sqlssj
 from sqlssj.engine.spark.session import start_session
@@ -20,7 +20,7 @@ from sqlssj.store.layouts import PARTITIONS
 
 SLOTS = 2
 SETS = 600_000
-THRESHOLDS = (0.8, 0.6)
+CELLS = ((SETS, 0.8), ("pypi", 0.7), ("manpages", 0.7), ("names3g", 0.5))
 MINHASH_SETS = 10_000
 ROWS = 12_000_000
 RULE = "source.account = target.account AND source.kind = target.kind"
@@ -47,11 +47,13 @@ def parquet(name, select):
     return cached(f"spark-{name}.parquet", lambda file: sqlssj.sql(select).write(file))
 
 
-def sets(count):
-    lines = f"read_csv('{skewed(count)}', header = false, columns = {{line: VARCHAR}})"
+def sets(data):
+    """A public data set by its name, or that many generated sets."""
+    file = public(data) if isinstance(data, str) else skewed(data)
+    lines = f"read_csv('{file}', header = false, columns = {{line: VARCHAR}})"
     tokens = "list_distinct(string_split(line, ' ')::INTEGER[])"
     return parquet(
-        f"sets-{count}", f"SELECT row_number() OVER () AS id, {tokens} AS tokens FROM {lines}"
+        f"sets-{data}", f"SELECT row_number() OVER () AS id, {tokens} AS tokens FROM {lines}"
     )
 
 
@@ -67,9 +69,9 @@ def accounts(rows, heavy_percent):
 
 
 @cache
-def our_join(count, threshold):
+def our_join(data, threshold):
     """Seconds, pairs and statistics. The pairs are made and left on the cluster."""
-    file, spark = sets(count), session()
+    file, spark = sets(data), session()
 
     def job():
         with sqlssj.join(file, on="tokens", threshold=threshold, spark=spark, stats=True) as pairs:
@@ -93,18 +95,19 @@ def our_accuracy(rows, heavy_percent):
 
 
 def join():
-    def row(threshold):
-        ours, pairs, stats = our_join(SETS, threshold)
+    def row(cell):
+        data, threshold = cell
+        ours, pairs, stats = our_join(data, threshold)
         theirs, expected = best_of(
-            1, lambda: spark_peers.prefix_join(session(), sets(SETS), threshold)
+            1, lambda: spark_peers.prefix_join(session(), sets(data), threshold)
         )
         assert pairs == expected, (pairs, expected)
         moved = stats.traffic(SLOTS).moved_bytes / 10**6
-        return [SETS, threshold, pairs, theirs, ours, theirs / ours, "2", moved]
+        return [data, threshold, pairs, theirs, ours, theirs / ours, "2", moved]
 
     columns = ["sets", "threshold", "pairs", "Spark SQL s", "sqlssj s", "times faster", "target"]
     title = "Similarity join beside a prefix filter in Spark SQL"
-    table(title, [*columns, "MB moved"], map(row, THRESHOLDS))
+    table(title, [*columns, "MB moved"], map(row, CELLS))
 
 
 def minhash():
@@ -168,7 +171,7 @@ def sparql():
 def projection():
     for name, measure, size, setting, files in (
         ("accuracy", our_accuracy, ROWS, 0, lambda rows: accounts(rows, 0)),
-        ("join", our_join, SETS, THRESHOLDS[0], lambda count: [sets(count)]),
+        ("join", our_join, SETS, 0.8, lambda count: [sets(count)]),
     ):
         sizes = size // 4, size
         read = [sum(file.stat().st_size for file in files(each)) for each in sizes]

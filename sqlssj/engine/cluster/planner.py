@@ -267,29 +267,32 @@ class Planner:
         buckets = routing.bucket_count(partitions)
         moving: dict[str, Held] = {}
 
-        def stays(name: str, size: int) -> bool:
-            others = sum(held.bytes for other, held in moving.items() if other != name)
+        def stays(name: str, sizes: Mapping[str, int]) -> bool:
+            others = sum(size for other, size in sizes.items() if other != name)
             spread = inputs[name].partitions
             return (
                 not staying
                 and len(inputs) > 1
                 and name in linear
-                and routing.worth_broadcasting(others, size, spread, self._workers)
+                and routing.worth_broadcasting(others, sizes[name], spread, self._workers)
             )
 
-        # The largest comes last: if it is a table, and can stay, it need not be put in buckets.
-        for name in sorted(inputs.keys() - staying, key=lambda n: (inputs[n].bytes, n)):
-            stage, last = inputs[name], len(moving) == len(inputs) - 1
-            if last and stage.held and stays(name, stage.bytes):
+        # The input that is likeliest to stay comes last. If it can, it is never stored.
+        sizes = {name: stage.bytes for name, stage in inputs.items()}
+        order = {n: (stays(n, sizes), bool(stage.held), sizes[n], n) for n, stage in inputs.items()}
+        for name in sorted(inputs.keys() - staying, key=order.__getitem__):
+            stage = inputs[name]
+            if len(moving) == len(inputs) - 1 and stays(name, sizes):
                 staying[name] = stage
                 routes: Mapping[str, Route] = dict.fromkeys(moving, Broadcast())
                 break
             moving[name] = self._cluster.store(stage, Key(keys[name], types, buckets))
+            sizes[name] = moving[name].bytes
         else:
             largest = max(moving, key=lambda name: moving[name].bytes)
             if staying:
                 routes = dict.fromkeys(moving, Shuffle(partitions))
-            elif stays(largest, moving[largest].bytes):
+            elif stays(largest, sizes):
                 routes = {name: Stay() if name == largest else Broadcast() for name in moving}
             else:
                 size = sum(held.bytes for held in moving.values())
