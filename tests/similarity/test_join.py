@@ -253,3 +253,17 @@ def test_two_bibliographies(shared, threshold, pairs, gold):
     found = {(i, j) for i, j, _ in rows(result)}
     assert len(found) == pairs
     assert len(found & set(pl.read_csv(folder / "gt.csv", separator="%").iter_rows())) == gold
+
+
+def test_each_ideograph_is_a_word():
+    texts = pl.DataFrame({"text": ["東京タワーの本, Vol.2", "本の タワー vol 2 京東", "東京"]})
+    assert sqlssj.join(texts, threshold=1).pl().rows() == [(1, 2, 1.0)]
+
+
+def test_sets_too_small_to_match_do_not_sway_the_planner():
+    chance = random.Random(0)
+    small = [[n, n + 1] for n in range(20_000)]
+    large = [chance.sample(range(20_000), 12) for _ in range(2_000)]
+    result = sqlssj.join(table(small + large), threshold=10, measure="overlap")
+    assert result.count() == 0
+    assert result.stats.plan["signatures"].startswith("prefix tokens")

@@ -79,4 +79,5 @@ SET VARIABLE by_size = (
         sets * (smaller_sets + sets / 2 - first_match + getvariable('batch_sets'))
     ), 0) * (1 + 50 / getvariable('batch_sets')) * if(getvariable('two_sided'), 0.5, 1)
     FROM size_windows
+    WHERE first_match <= smaller_sets  -- other sets are too small to match
 ) < (SELECT cost FROM prefix_plan);
