@@ -70,11 +70,14 @@ CREATE OR REPLACE TEMP MACRO case_folded(txt) AS
 CREATE OR REPLACE TEMP MACRO accents_folded(txt) AS
     if(getvariable('fold_accents'), translate(strip_accents(txt), 'øØłŁđĐħĦı', 'oOlLdDhHi'), txt);
 
--- ASCII text, which has a byte a character, needs only its letter case folded.
+-- ASCII text, which has a byte a character, needs only its letter case folded. Letters below the
+-- combining marks are composed already.
 CREATE OR REPLACE TEMP MACRO normalised(txt) AS
     if(strlen(txt) = length(txt),
        if(getvariable('keep_case'), txt, lower(txt)),
-       accents_folded(case_folded(composed(txt))));
+       accents_folded(case_folded(
+           if(regexp_matches(txt, '[\x{AD}\x{300}-\x{10FFFF}]'), composed(txt), txt)
+       )));
 
 CREATE OR REPLACE TEMP MACRO pieces(txt, separator) AS
     list_filter(string_split(txt, separator), lambda piece: piece <> '');
@@ -82,7 +85,10 @@ CREATE OR REPLACE TEMP MACRO pieces(txt, separator) AS
 -- Runs of letters, digits and marks. Chinese and Japanese set no spaces, so there, as in Unicode's
 -- word boundaries, each ideograph or hiragana is a word.
 CREATE OR REPLACE TEMP MACRO words(txt) AS
-    pieces(regexp_replace(txt, '([\p{Han}\p{Hiragana}])|[^\pL\pN\pM ]+', ' \1 ', 'g'), ' ');
+    pieces(regexp_replace(
+        if(strlen(txt) = length(txt), txt, regexp_replace(txt, '[\p{Han}\p{Hiragana}]', ' \0 ', 'g')),
+        '[^\pL\pN\pM\p{Han} ]+', ' ', 'g'
+    ), ' ');
 
 CREATE OR REPLACE TEMP MACRO whitespace(txt) AS
     pieces(regexp_replace(txt, '[\t-\r\x{85}]|[^\PZ ]', ' ', 'g'), ' ');
@@ -471,6 +477,7 @@ SET VARIABLE by_size = (
         sets * (smaller_sets + sets / 2 - first_match + getvariable('batch_sets'))
     ), 0) * (1 + 50 / getvariable('batch_sets')) * if(getvariable('two_sided'), 0.5, 1)
     FROM size_windows
+    WHERE first_match <= smaller_sets  -- other sets are too small to match
 ) < (SELECT cost FROM prefix_plan);
 
 -- The bitmap filter (after Sandes et al. 2017). A set is OR-ed into a few words of 126 bits.
