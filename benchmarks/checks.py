@@ -113,6 +113,11 @@ def formats() -> None:
         ):
             run = diff(checks_data.diff_tables(count, width, extension), count, repeats=1)
             yield [extension, count, width, run.seconds, run.peak_mb]
+        script = PEERS["diffly"].replace("scan_parquet", "scan_csv")
+        tables = checks_data.diff_tables(DIFF_ROWS, 10, "csv")
+        command = [harness.peer_python("diffly", "diffly"), "-c", script, *tables]
+        peer = checked(command, checks_data.diff_counts(DIFF_ROWS), repeats=1)
+        yield ["csv, by diffly", DIFF_ROWS, 10, peer.seconds, peer.peak_mb]
 
     columns = ["format", "rows", "columns", "seconds", "peak MB"]
     harness.table("Keyed diff of other tables", columns, rows())

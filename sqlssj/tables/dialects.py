@@ -96,8 +96,6 @@ def without_blank_rows(lines: Iterable[str], quote: str) -> Iterator[str]:
 
 
 def _separator(text: str, claims_csv: bool) -> str:
-    import clevercsv
-
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared[1]  # Excel's hint
     body = _OPENING.sub("", text, count=1).strip("\n") or text
@@ -106,6 +104,10 @@ def _separator(text: str, claims_csv: bool) -> str:
     if _is_edge_list(lines, claims_csv):
         return BLANKS
     marks = [mark for mark in _SEPARATORS if all(mark in line for line in lines)] or [*_SEPARATORS]
+    if marks in ([","], [";"], ["\t"]):
+        return marks[0]
+    import clevercsv  # it takes longer to load than a small job to run
+
     found = lines and clevercsv.Detector().detect("".join(lines), delimiters=marks)
     return str(found.delimiter) if found and found.delimiter in marks else ""
 
