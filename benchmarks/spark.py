@@ -195,16 +195,16 @@ def projected(small, large, small_bytes, large_bytes):
             if move:
                 moved += move.shuffled_bytes + move.broadcast_bytes * WORKERS / SLOTS
             if step.rows is not None:
-                yield step.step, (step.seconds, moved, bool(move) and move.plan == "one task")
+                # A task that gets only statistics costs nothing beside those that count them.
+                alone = bool(move) and move.plan == "one task" and move.shuffled_bytes > 10**6
+                yield step.step, (step.seconds, moved, alone)
                 moved = 0
 
     before, scale = dict(costs(small)), (TERABYTE - large_bytes) / (large_bytes - small_bytes)
     for name, (seconds, moved, alone) in costs(large):
         earlier_seconds, earlier_moved, _ = before.get(name, (0, 0, False))
-        # Where the bytes do not grow, a single task sees statistics, and its time is noise.
-        grows = not alone or moved > 1.5 * earlier_moved
-        added = max(seconds - earlier_seconds, 0) * scale * grows * (1 if alone else SLOTS)
-        moved += max(moved - earlier_moved, 0) * scale * grows
+        added = max(seconds - earlier_seconds, 0) * scale * (1 if alone else SLOTS)
+        moved += max(moved - earlier_moved, 0) * scale
         tasks, links = (1, 1) if alone else (WORKERS * CORES, WORKERS)
         minutes = (seconds + added / tasks + moved / links / NETWORK) / 60
         yield [name, tasks, math.ceil(added / 1000), moved / TERABYTE, minutes]
