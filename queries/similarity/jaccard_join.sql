@@ -87,7 +87,7 @@ CREATE OR REPLACE TEMP MACRO pieces(txt, separator) AS
 CREATE OR REPLACE TEMP MACRO words(txt) AS
     pieces(regexp_replace(
         if(strlen(txt) = length(txt), txt, regexp_replace(txt, '[\p{Han}\p{Hiragana}]', ' \0 ', 'g')),
-        '[^\pL\pN\pM\p{Han} ]+', ' ', 'g'
+        '[^\pL\pN\pM\p{Han}\p{Hiragana} ]+', ' ', 'g'
     ), ' ');
 
 CREATE OR REPLACE TEMP MACRO whitespace(txt) AS
