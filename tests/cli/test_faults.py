@@ -22,14 +22,14 @@ def start(tmp_path):
         (tmp_path / name).mkdir()
     children = []
 
-    def run(*arguments, most_bytes=2**30):
+    def run(*arguments, most_bytes=2**30, threads=1):
         def prepare():
             resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
         scratch = {"TMPDIR": str(tmp_path / "scratch"), "PYTHONDONTWRITEBYTECODE": "1"}
         child = subprocess.Popen(
-            [SQLSSJ, "sql", *arguments, "--threads", "1"],
+            [SQLSSJ, "sql", *arguments, "--threads", str(threads)],
             cwd=tmp_path / "out",
             env=os.environ | scratch,
             stdout=subprocess.PIPE,
@@ -70,6 +70,21 @@ def test_a_request_to_stop_leaves_nothing_behind(start, tmp_path, stop, name):
     assert child.returncode in (130, 128 + signal.Signals[stop])
     assert err.strip() == ""
     assert files(tmp_path) == {name: "old"}
+
+
+def test_ctrl_c_stops_a_query_on_several_threads(start, tmp_path):
+    endless = "SELECT sum(hash(a.i, b.i)) FROM t AS a, t AS b"
+    script = (
+        f"CREATE TABLE t AS FROM range(5000000) AS r (i); COPY (SELECT 1) TO 'ready'; {endless}"
+    )
+    child = start(script, threads=2)
+    while not (tmp_path / "out" / "ready").exists():
+        assert child.poll() is None
+        time.sleep(0.02)
+    time.sleep(0.5)
+    child.send_signal(signal.SIGINT)
+    assert child.communicate(timeout=30) == ("", "")
+    assert child.returncode == 130
 
 
 def test_a_kill_leaves_the_old_output_whole(start, tmp_path):

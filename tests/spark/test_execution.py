@@ -63,6 +63,16 @@ def test_a_small_side_is_broadcast(cluster, start):
     assert (moves(run)["joined"].plan, moves(run)["joined"].shuffled_rows) == ("broadcast b", 0)
 
 
+def test_a_large_view_is_not_stored_when_its_partner_is_broadcast(start, monkeypatch):
+    backend = stand_in(monkeypatch, 2)
+    run = start({"engine": "spark"}, a=numbers(5000, "i % 20"), b=numbers(10))
+    run.issue(Step("doubled", "SELECT k, 2 * v AS v FROM a", {"a": ANYHOW}, view=True))
+    needs = {"doubled": by_key("k"), "b": by_key("k")}
+    joined = Step("joined", "SELECT k, doubled.v FROM doubled JOIN b USING (k)", needs)
+    assert rows(run, joined) == Counter((i % 20, 2 * i) for i in range(5000) if i % 20 < 10)
+    assert backend.stages == 2  # one stores b, and one joins
+
+
 def test_a_heavy_key_is_split(cluster, start):
     tables = {"a": numbers(20_000, "if(i % 5 = 0, i, 0)"), "b": numbers(20_000)}
     run = start(cluster, **tables)
