@@ -20,7 +20,7 @@ from sqlssj.store.layouts import PARTITIONS
 
 SLOTS = 2
 SETS = 600_000
-CELLS = ((SETS, 0.8), ("pypi", 0.7), ("manpages", 0.7), ("names3g", 0.5))
+CELLS = ((SETS, 0.8), (SETS, 0.6), ("pypi", 0.7), ("manpages", 0.7), ("names3g", 0.5))
 MINHASH_SETS = 10_000
 ROWS = 12_000_000
 RULE = "source.account = target.account AND source.kind = target.kind"
